@@ -1,0 +1,91 @@
+/** The overlay object and its configuration. */
+
+import type { ChatOverlayError } from "../error.ts";
+import type {
+  ActionDefinition,
+  SuggestionProvider,
+  ToolDefinition,
+  WidgetDefinition,
+} from "./definitions.ts";
+import type { OverlayState, ToolCall, ToolProgress } from "./state.ts";
+
+export interface Theme {
+  readonly brand?: string;
+  /** The line that an empty conversation shows. */
+  readonly welcome?: string;
+  readonly position?: "bottom-right" | "bottom-left";
+  readonly colorScheme?: "auto" | "light" | "dark";
+  readonly unstyled?: boolean;
+  /** Offered when the chat cannot run in this browser. */
+  readonly contactUrl?: string;
+}
+
+export interface ChatOverlayConfig {
+  readonly relay?: string;
+  readonly app?: string;
+  readonly session?: { readonly id?: string; readonly userId?: string };
+  readonly token?: string | (() => string | undefined | Promise<string | undefined>);
+  readonly context?: object;
+  readonly suggestions?: readonly string[] | SuggestionProvider;
+  readonly widgets?: readonly WidgetDefinition[];
+  readonly tools?: readonly ToolDefinition[];
+  readonly actions?: Readonly<Record<string, ActionDefinition>>;
+  /** Origins that images may load from, beside the page's own. */
+  readonly imageOrigins?: readonly string[];
+  /** Shows diagnostic cards in place of safe fallbacks. */
+  readonly debug?: boolean;
+  readonly theme?: Theme;
+  /** Runs once when the overlay is created; what it returns runs on `destroy`. For presets. */
+  // biome-ignore lint/suspicious/noConfusingVoidType: clean-up is optional
+  setup?(overlay: ChatOverlay): (() => void) | void;
+}
+
+export interface OverlayEvents {
+  open: undefined;
+  close: undefined;
+  send: { text: string };
+  action: { widgetId: string; action: string; data: unknown };
+  tool: ToolCall;
+  error: ChatOverlayError;
+  /** Produced only while someone listens. */
+  diagnostic: { time: number; kind: string; detail: unknown };
+}
+
+export interface ChatOverlay {
+  mount(target?: Element | string): void;
+  unmount(): void;
+  open(): void;
+  close(): void;
+  toggle(): void;
+  destroy(): void;
+  /** Resolves when the relay has accepted the message. Offline, it waits in the outbox. */
+  send(text: string, options?: { context?: object }): Promise<void>;
+  command(name: string, payload?: unknown): Promise<void>;
+  stop(): Promise<void>;
+  /** Answers again after a run that failed or was stopped. */
+  retry(): Promise<void>;
+  /** Takes a waiting or failed message out of the outbox. */
+  cancel(id: string): void;
+  approve(callId: string, approved: boolean): Promise<void>;
+  /** Sends `widget.action` and resolves to its handler's output. A double click counts once. */
+  act(widgetId: string, action: string, data?: unknown): Promise<unknown>;
+  setContext(patch: object): void;
+  registerWidget(widget: WidgetDefinition): () => void;
+  registerTool(tool: ToolDefinition): () => void;
+  hydrate(): Promise<void>;
+  getState(): OverlayState;
+  subscribe(listener: (state: OverlayState) => void): () => void;
+  on<Name extends keyof OverlayEvents>(
+    event: Name,
+    listener: (detail: OverlayEvents[Name]) => void,
+  ): () => void;
+  readonly tools: {
+    call(
+      name: string,
+      args?: unknown,
+      options?: { signal?: AbortSignal; onProgress?(progress: ToolProgress): void },
+    ): Promise<unknown>;
+  };
+  prefetch(options?: { model?: boolean }): Promise<void>;
+  reset(): Promise<void>;
+}
