@@ -1,0 +1,73 @@
+// dist/cdn/: the script tag's loader, and the content-hashed files that it fetches from beside itself.
+
+import { basename, dirname, relative, resolve } from "node:path";
+import { fileTable, prefix } from "./assets.mjs";
+import { virtualModules } from "./bundler.mjs";
+import { root } from "./shell.mjs";
+
+/** Leaves each `import()` of the loader as `import("lazy:N")`, N being its place in `sources`. */
+function cutAtLazyImports(sources) {
+  return {
+    name: "cut-at-lazy-imports",
+    setup(build) {
+      build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+        if (kind !== "dynamic-import") return;
+        const source = resolve(resolveDir, path);
+        if (!sources.includes(source)) sources.push(source);
+        return { path: `lazy:${sources.indexOf(source)}`, external: true };
+      });
+    },
+  };
+}
+
+function chunkName(source) {
+  const name = basename(source, ".ts");
+  return name === "index" ? basename(dirname(source)) : name;
+}
+
+export async function buildCdn(bundle, assets) {
+  const table = virtualModules({
+    assets: `${fileTable(assets)} export const home = import.meta.url; export const embedded = undefined;`,
+  });
+  // esbuild splits only ES modules, so the loader is cut from its chunks and joined to them by name.
+  const sources = [];
+  const loader = await bundle({ entryPoints: ["./js/src/script.ts"], plugins: [cutAtLazyImports(sources)] });
+  const specifiers = sources.map((source) => `./${relative(root, source).replaceAll("\\", "/")}`);
+  const chunks = await bundle({
+    entryPoints: sources.map((source, index) => ({ in: specifiers[index], out: chunkName(source) })),
+    entryNames: `${prefix}[name]-[hash]`,
+    chunkNames: `${prefix}[name]-[hash]`,
+    splitting: true,
+    minify: true,
+    plugins: [table],
+  });
+  const outputs = Object.entries(chunks.metafile.outputs);
+  const fileOf = (specifier) =>
+    basename(outputs.find(([, { entryPoint }]) => entryPoint?.endsWith(specifier.slice(2)))[0]);
+  const joined = await bundle({
+    stdin: {
+      contents: loader.outputFiles[0].text.replace(
+        /import\("lazy:(\d+)"\)/g,
+        (_, index) => `importChunk("${fileOf(specifiers[index])}")`,
+      ),
+    },
+    inject: ["js/src/assets/import-chunk.ts"],
+    banner: { js: '"use strict";' },
+    format: "iife",
+    minify: true,
+  });
+  return [
+    ...assets.map(({ file, bytes }) => [file, bytes]),
+    ...chunks.outputFiles.map(({ path, text }) => [basename(path), text]),
+    ["chat-overlay.js", joined.outputFiles[0].text],
+  ].map(([file, contents]) => [`cdn/${file}`, contents]);
+}
+
+export async function buildOfflineScript(bundle) {
+  const { outputFiles } = await bundle({
+    entryPoints: ["./js/src/offline/service-worker.ts"],
+    format: "iife",
+    minify: true,
+  });
+  return [["cdn/offline.js", outputFiles[0].text]];
+}

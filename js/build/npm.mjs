@@ -1,0 +1,73 @@
+// dist/: ES modules that any bundler takes with no configuration, their types, and the command line.
+
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, posix } from "node:path";
+import { fileTable, prefix } from "./assets.mjs";
+import { virtualModules } from "./bundler.mjs";
+import { runPackage } from "./shell.mjs";
+import { entries } from "./tables.mjs";
+
+/** Each asset is a lazy chunk of base64, as that is the one form that every bundler carries along. */
+function embeddedAssets(assets) {
+  const chunkName = (key) => `${key.replace(".wasm", "-wasm").replace(/\.js$/, "")}`;
+  const imports = assets.map(({ key }) => `"${key}": () => import("virtual:${chunkName(key)}")`);
+  return virtualModules({
+    assets: `${fileTable(assets)} export const home = undefined; export const embedded = {${imports}};`,
+    ...Object.fromEntries(
+      assets.map(({ key, bytes }) => [chunkName(key), `export default "${bytes.toString("base64")}"`]),
+    ),
+  });
+}
+
+/** webpack numbers its chunks unless told their names, and the service worker knows ours by name. */
+function nameChunksForWebpack(code) {
+  return code.replace(
+    /import\(("\.\/(chat-overlay-[\w-]+)\.js")\)/g,
+    'import(/* webpackChunkName: "$2" */ $1)',
+  );
+}
+
+export async function buildEntries(bundle, assets) {
+  const { outputFiles } = await bundle({
+    entryPoints: Object.entries(entries).map(([out, source]) => ({ in: `./${source}`, out })),
+    splitting: true,
+    chunkNames: `${prefix}[name]-[hash]`,
+    packages: "external",
+    plugins: [embeddedAssets(assets)],
+  });
+  return outputFiles.map(({ path, text }) => [basename(path), nameChunksForWebpack(text)]);
+}
+
+export async function buildCommandLine(bundle, assets) {
+  const { outputFiles } = await bundle({
+    entryPoints: ["./js/src/cli/main.ts"],
+    platform: "node",
+    packages: "external",
+    plugins: [embeddedAssets(assets.filter(({ key }) => key === "sdk.wasm"))],
+  });
+  return [["cli.js", outputFiles[0].text.replace(/^(#!.*\n)?/, "#!/usr/bin/env node\n")]];
+}
+
+/** The declarations that the entries reach, with specifiers that every TypeScript setting resolves. */
+export function buildTypes() {
+  const scratch = mkdtempSync(join(tmpdir(), "chat-overlay-types-"));
+  try {
+    runPackage("typescript", "tsc", ["-p", "tsconfig.types.json", "--outDir", scratch]);
+    const files = [];
+    const reached = new Set(Object.values(entries).map((source) => source.replace(/^js\/src\/|\.ts$/g, "")));
+    for (const module of reached) {
+      const text = readFileSync(join(scratch, `${module}.d.ts`), "utf8").replace(
+        /(from |import ?\(?)"(\.[^"]+)\.tsx?"/g,
+        (_, keyword, path) => {
+          reached.add(posix.join(posix.dirname(module), path));
+          return `${keyword}"${path}.js"`;
+        },
+      );
+      files.push([`types/${module}.d.ts`, text]);
+    }
+    return files;
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+}

@@ -1,0 +1,18 @@
+// `npm start`: from a fresh clone to the running demo. Arguments go to the demo.
+
+import { spawn } from "node:child_process";
+import { ensureNodeModules } from "./prerequisites.mjs";
+import { main, root } from "./shell.mjs";
+
+await main(async () => {
+  ensureNodeModules();
+  const { buildPackage, dist } = await import("./package.mjs");
+  const { cargoBuild } = await import("./wasm.mjs");
+  await buildPackage({ types: false, sizes: false });
+  const { executable } = cargoBuild(["-p", "chat-demo"]);
+  const args = process.argv.slice(2);
+  if (!args.some((arg) => /^--dist(=|$)/.test(arg))) args.push("--dist", dist);
+  const demo = spawn(executable, args, { cwd: root, stdio: "inherit" });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => demo.kill(signal));
+  demo.on("exit", (code) => process.exit(code ?? 1));
+});

@@ -1,0 +1,34 @@
+// What gets built: the npm entries, the WASM modules and the worker scripts.
+
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "./shell.mjs";
+
+export const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+/** Each export of package.json: `./dist/NAME.js` is built from the source of its `types`. */
+export const entries = Object.fromEntries(
+  Object.values(manifest.exports)
+    .filter((target) => target.types)
+    .map((target) => [
+      target.default.replace(/^\.\/dist\/|\.js$/g, ""),
+      target.types.replace("./dist/types/", "js/src/").replace(/\.d\.ts$/, ".ts"),
+    ]),
+);
+
+const workerFolder = join(root, "workers");
+const tables = (existsSync(workerFolder) ? readdirSync(workerFolder) : [])
+  .map((name) => join(workerFolder, name, "assets.json"))
+  .filter(existsSync)
+  .map((path) => JSON.parse(readFileSync(path, "utf8")));
+
+/** Name → `{ crate, profile, wasmOpt }`. A folder of workers/ adds its own in `assets.json`. */
+export const modules = Object.fromEntries([
+  ["sdk", { crate: "chat-sdk", profile: "page", wasmOpt: ["-Oz", "--converge"] }],
+  ...tables
+    .flatMap((table) => Object.entries(table.modules ?? {}))
+    .map(([name, module]) => [name, { profile: "worker", wasmOpt: ["-O2"], ...module }]),
+]);
+
+/** Name → the source of a worker script. */
+export const workers = Object.assign({}, ...tables.map((table) => table.workers));

@@ -1,0 +1,72 @@
+// Rust → js/generated/: NAME.wasm, its glue NAME.js, and NAME.d.ts.
+
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { wasmTarget } from "./prerequisites.mjs";
+import { root, run, runPackage } from "./shell.mjs";
+import { modules } from "./tables.mjs";
+
+export const generated = join(root, "js/generated");
+
+/** The Cargo arguments that select a module's target and its code generation flags. */
+export function targetArguments(profile) {
+  // Panic locations would otherwise publish the builder's home folder.
+  const flags = [`--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=`];
+  // The runtime does without SIMD, so that chat works in browsers that lack it.
+  if (profile === "worker") flags.push("-Ctarget-feature=+simd128");
+  return ["--target", wasmTarget, "--config", `target.${wasmTarget}.rustflags=${JSON.stringify(flags)}`];
+}
+
+/** Builds one package and returns the files of its last artifact, wherever Cargo keeps them. */
+export function cargoBuild(args) {
+  const output = run("cargo", ["build", "--message-format=json-render-diagnostics", ...args], {
+    capture: true,
+  });
+  const messages = output.split("\n").filter((line) => line.startsWith("{"));
+  return messages.map((line) => JSON.parse(line)).findLast(({ reason }) => reason === "compiler-artifact");
+}
+
+export function buildModule(name, { optimize }) {
+  const { crate, profile, wasmOpt } = modules[name];
+  const { filenames } = cargoBuild(["-p", crate, "--lib", "--profile", profile, ...targetArguments(profile)]);
+  const compiled = readFileSync(filenames.find((file) => file.endsWith(".wasm")));
+  const stampOf = (optimized) =>
+    createHash("sha256")
+      .update(compiled)
+      .update(readFileSync(new URL(import.meta.url)))
+      .update(`${optimized && wasmOpt}`)
+      .digest("hex");
+  const stampFile = join(generated, `${name}.stamp`);
+  const stamp = existsSync(stampFile) && readFileSync(stampFile, "utf8");
+  if (stamp === stampOf(true) || stamp === stampOf(optimize)) return;
+
+  const bindgen = cargoBuild(["-p", "chat-bindgen", "--profile", "tool"]).executable;
+  mkdirSync(generated, { recursive: true });
+  // Finished files are moved into place, so a build that runs beside this one reads none half written.
+  const scratch = mkdtempSync(join(generated, ".build-"));
+  try {
+    const wasm = join(scratch, `${name}.wasm`);
+    writeFileSync(wasm, compiled);
+    run(bindgen, [wasm, scratch, name]);
+    renameSync(join(scratch, `${name}_bg.wasm`), wasm);
+    if (optimize) {
+      console.error(`  Optimizing ${name}.wasm`);
+      runPackage("binaryen", "wasm-opt", [
+        wasm,
+        "-o",
+        wasm,
+        ...wasmOpt,
+        "--strip-debug",
+        "--strip-target-features",
+      ]);
+    }
+    writeFileSync(join(scratch, `${name}.stamp`), stampOf(optimize));
+    for (const extension of ["wasm", "js", "d.ts", "stamp"]) {
+      renameSync(join(scratch, `${name}.${extension}`), join(generated, `${name}.${extension}`));
+    }
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+}
