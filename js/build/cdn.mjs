@@ -60,14 +60,16 @@ export async function buildCdn(bundle, assets) {
     ...assets.map(({ file, bytes }) => [file, bytes]),
     ...chunks.outputFiles.map(({ path, text }) => [basename(path), text]),
     ["chat-overlay.js", joined.outputFiles[0].text],
+    ["chunks.json", JSON.stringify(chunks.outputFiles.map(({ path }) => basename(path)))],
   ].map(([file, contents]) => [`cdn/${file}`, contents]);
 }
 
-export async function buildOfflineScript(bundle) {
-  const { outputFiles } = await bundle({
-    entryPoints: ["./js/src/offline/service-worker.ts"],
-    format: "iife",
-    minify: true,
-  });
-  return [["cdn/offline.js", outputFiles[0].text]];
+/** The files that the host's own workers import: `offline.js` in a service worker, `worker.js` for tools. */
+export async function buildWorkerImports(bundle) {
+  const build = async (source, format) =>
+    (await bundle({ entryPoints: [source], format, minify: true })).outputFiles[0].text;
+  return [
+    ["cdn/offline.js", await build("./js/src/offline/service-worker.ts", "iife")],
+    ["cdn/worker.js", await build("./js/src/worker/index.ts", "esm")],
+  ];
 }

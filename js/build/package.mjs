@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } f
 import { dirname, join, resolve } from "node:path";
 import { collectAssets } from "./assets.mjs";
 import { createBundler } from "./bundler.mjs";
-import { buildCdn, buildOfflineScript } from "./cdn.mjs";
+import { buildCdn, buildWorkerImports } from "./cdn.mjs";
 import { buildCommandLine, buildEntries, buildTypes } from "./npm.mjs";
 import { ensureWasmTarget } from "./prerequisites.mjs";
 import { root, StepError } from "./shell.mjs";
@@ -55,7 +55,7 @@ export async function buildPackage({
     ...(await attempt(() => buildEntries(bundle, assets))),
     ...(await attempt(() => buildCommandLine(bundle, assets))),
     ...(await attempt(() => buildCdn(bundle, assets))),
-    ...(await attempt(() => buildOfflineScript(bundle))),
+    ...(await attempt(() => buildWorkerImports(bundle))),
     ...(types ? await attempt(buildTypes) : []),
   ];
   publish(files);

@@ -7,7 +7,7 @@ import { root, run, StepError } from "./shell.mjs";
 
 export const wasmTarget = "wasm32-unknown-unknown";
 
-export function succeeds(program, args) {
+function succeeds(program, args) {
   return spawnSync(program, args, { cwd: root, stdio: "ignore" }).status === 0;
 }
 
@@ -28,7 +28,7 @@ function addWithRustup(kind, name) {
 }
 
 export function ensureWasmTarget() {
-  const libraries = run("rustc", ["--print", "target-libdir", "--target", wasmTarget], { capture: true });
+  const libraries = run("rustc", ["--print", "target-libdir", "--target", wasmTarget], { output: "return" });
   if (!existsSync(libraries.trim())) addWithRustup("target", wasmTarget);
 }
 

@@ -10,13 +10,14 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 /** A failure that its message explains in full, so no stack is printed. */
 export class StepError extends Error {}
 
-/** Runs a program in the repository. With `capture`, returns its standard output. */
-export function run(program, args, { capture = false, env } = {}) {
+/**
+ * Runs a program in the repository. Its standard output is shown, returned, or by default logged to
+ * standard error, because `npm pack --json` runs the build and owns standard output.
+ */
+export function run(program, args, { output = "log" } = {}) {
   const result = spawnSync(program, args, {
     cwd: root,
-    env: { ...process.env, ...env },
-    // Progress goes to standard error: `npm pack --json` runs the build, and owns standard output.
-    stdio: ["inherit", capture ? "pipe" : 2, "inherit"],
+    stdio: ["inherit", { show: 1, log: 2, return: "pipe" }[output], "inherit"],
     encoding: "utf8",
     maxBuffer: Number.POSITIVE_INFINITY,
   });

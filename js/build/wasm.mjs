@@ -22,7 +22,7 @@ export function targetArguments(profile) {
 /** Builds one package and returns the files of its last artifact, wherever Cargo keeps them. */
 export function cargoBuild(args) {
   const output = run("cargo", ["build", "--message-format=json-render-diagnostics", ...args], {
-    capture: true,
+    output: "return",
   });
   const messages = output.split("\n").filter((line) => line.startsWith("{"));
   return messages.map((line) => JSON.parse(line)).findLast(({ reason }) => reason === "compiler-artifact");

@@ -25,6 +25,9 @@ declare const trustedTypes:
 /** Every module compiled so far, for diagnostics. */
 export const loadedModules: LoadedModule[] = [];
 
+/** The URL of every asset fetched so far, for offline use. */
+export const fetchedUrls: string[] = [];
+
 const loads = new Map<string, Promise<unknown>>();
 let folder = home;
 let policy: ScriptUrlPolicy | undefined;
@@ -63,6 +66,7 @@ async function read(key: string): Promise<Uint8Array<ArrayBuffer>> {
     // Bytes, not `compileStreaming`, so that the content type does not matter.
     const bytes = new Uint8Array(await response.arrayBuffer());
     if (/^\s*</.test(new TextDecoder().decode(bytes.subarray(0, 256)))) throw new Error("it is an HTML page");
+    fetchedUrls.push(`${url}`);
     return bytes;
   } catch (cause) {
     throw new ChatOverlayError(

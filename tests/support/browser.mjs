@@ -15,10 +15,14 @@ export function findProgram(...names) {
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
-/** Uses `CHROMIUM`, else one on the PATH, else Playwright's own. */
+/** `CHROMIUM`, else one on the PATH, else where Playwright keeps its own. */
+export function findChromium() {
+  const installed = findProgram("chromium", "chromium-browser", "google-chrome");
+  return process.env.CHROMIUM ?? installed ?? chromium.executablePath();
+}
+
 export function launchChromium(options = {}) {
-  const executablePath = process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome");
-  return chromium.launch({ executablePath, env: { PATH: process.env.PATH }, ...options });
+  return chromium.launch({ executablePath: findChromium(), env: { PATH: process.env.PATH }, ...options });
 }
 
 const contentTypes = {

@@ -1,10 +1,48 @@
-/** The page's half of offline use. */
+/**
+ * The page's half of offline use. The page fills the cache itself, because on a first visit its requests
+ * do not pass through the service worker yet.
+ */
 
-import { cacheName, isOurs } from "./cache.ts";
+import { home } from "virtual:assets";
+import { fetchedUrls } from "../assets.ts";
+import { ChatOverlayError } from "../error.ts";
+import { isFile, isOurs, removeStale, store, stored } from "./cache.ts";
+
+/** Script tag: every chunk of this release, so that `load(entry)` also works for the first time offline. */
+async function chunksBesideLoader(): Promise<string[]> {
+  if (!home) return [];
+  try {
+    const response = await fetch(new URL("chunks.json", home), { cache: "no-cache" });
+    return ["chat-overlay.js", ...(await response.json())].map((file) => new URL(file, home).href);
+  } catch {
+    // Offline already. What the page has loaded is still checked.
+    return [];
+  }
+}
+
+/** Resolves to whether the copy is fresh. */
+async function keep(url: string): Promise<boolean> {
+  try {
+    const response = await fetch(url);
+    if (!isFile(response)) throw new Error(response.ok ? "it is an HTML page" : `HTTP ${response.status}`);
+    await store(url, response);
+    return true;
+  } catch (cause) {
+    if (await stored(url)) return false;
+    const message = `Could not keep ${url} for offline use: ${(cause as Error).message}.`;
+    throw new ChatOverlayError("LOAD_FAILED", message, { cause });
+  }
+}
 
 /** Stores every file of ours that this page has loaded. The last step of `prefetch()`. */
 export async function keepLoadedFiles(): Promise<void> {
+  // Node and insecure origins have no service workers either.
   if (!globalThis.caches) return;
-  const urls = performance.getEntriesByType("resource").map(({ name }) => name);
-  await (await caches.open(cacheName)).addAll([...new Set(urls.filter(isOurs))]);
+  const chunks = await chunksBesideLoader();
+  // Only the browser knows what a bundler has named the chunks.
+  const loaded = (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
+    .filter(({ name, responseStatus }) => isOurs(name) && !(responseStatus >= 400))
+    .map(({ name }) => name);
+  const fresh = await Promise.all([...new Set([...chunks, ...loaded, ...fetchedUrls])].map(keep));
+  if (fresh.every(Boolean)) await removeStale();
 }
