@@ -90,8 +90,14 @@ pub enum ModelEvent {
     Text(String),
     Reasoning(String),
     /// `index` is the call's place in `Reply::calls`. A call that arrives whole may skip this event.
-    CallStarted { index: usize, name: String },
-    CallArguments { index: usize, fragment: String },
+    CallStarted {
+        index: usize,
+        name: String,
+    },
+    CallArguments {
+        index: usize,
+        fragment: String,
+    },
     Finished(Reply),
 }
 
