@@ -1,0 +1,51 @@
+//! The public events of a session, and their names on the wire.
+
+use serde_json::Value;
+
+use crate::transport::UiEventFrame;
+use crate::{Wire, WireError, v1};
+
+macro_rules! ui_events {
+    ($($name:literal => $variant:ident($payload:ty),)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum UiEvent {
+            $($variant($payload),)*
+        }
+
+        impl UiEvent {
+            /// `None` for a name that this version does not know.
+            pub fn decode(name: &str, payload: Value) -> Result<Option<Self>, WireError> {
+                Ok(Some(match name {
+                    $($name => Self::$variant(Wire::from_json(payload)?),)*
+                    _ => return Ok(None),
+                }))
+            }
+
+            pub fn to_frame(&self, session_id: &str, ordinal: u64) -> UiEventFrame {
+                let (name, payload) = match self {
+                    $(Self::$variant(payload) => ($name, payload.to_any()),)*
+                };
+                UiEventFrame {
+                    session_id: session_id.into(),
+                    event_ordinal: ordinal,
+                    name: name.into(),
+                    payload: Some(payload),
+                }
+            }
+        }
+    };
+}
+
+ui_events! {
+    "message.patch" => MessagePatch(v1::MessagePatch),
+    "message.upsert" => MessageUpsert(v1::Message),
+    "widget.upsert" => WidgetUpsert(v1::Widget),
+    "widget.patch" => WidgetPatch(v1::WidgetPatch),
+    "widget.complete" => WidgetComplete(v1::WidgetComplete),
+    "tool.request" => ToolRequest(v1::ToolCall),
+    "tool.result" => ToolResult(v1::ToolResult),
+    "suggestions.set" => SuggestionsSet(v1::Suggestions),
+    "status.set" => StatusSet(v1::Run),
+    "context.set" => ContextSet(v1::Context),
+    "error" => Error(v1::Failure),
+}
