@@ -9,6 +9,8 @@ await main(async () => {
   const { buildPackage, dist } = await import("./package.mjs");
   const { cargoBuild } = await import("./wasm.mjs");
   await buildPackage({ types: false, sizes: false });
+  const { buildNotes } = await import("../../demo/notes/build.mjs");
+  await buildNotes({ dist });
   const { executable } = cargoBuild(["-p", "chat-demo"]);
   const args = process.argv.slice(2);
   if (!args.some((arg) => /^--dist(=|$)/.test(arg))) args.push("--dist", dist);

@@ -1,9 +1,10 @@
-// Rust → js/generated/: NAME.wasm, its glue NAME.js, and NAME.d.ts.
+// Rust → js/generated/: NAME.wasm, its glue as NAME.js and as NAME.factory.js, and their types.
 
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { factorySource, factoryTypes } from "./glue.mjs";
 import { wasmTarget } from "./prerequisites.mjs";
 import { root, run, runPackage } from "./shell.mjs";
 import { modules } from "./tables.mjs";
@@ -36,6 +37,7 @@ export function buildModule(name, { optimize }) {
     createHash("sha256")
       .update(compiled)
       .update(readFileSync(new URL(import.meta.url)))
+      .update(readFileSync(new URL("glue.mjs", import.meta.url)))
       .update(`${optimized && wasmOpt}`)
       .digest("hex");
   const stampFile = join(generated, `${name}.stamp`);
@@ -62,8 +64,11 @@ export function buildModule(name, { optimize }) {
         "--strip-target-features",
       ]);
     }
+    const glue = readFileSync(join(scratch, `${name}.js`), "utf8");
+    writeFileSync(join(scratch, `${name}.factory.js`), factorySource(glue));
+    writeFileSync(join(scratch, `${name}.factory.d.ts`), factoryTypes(name));
     writeFileSync(join(scratch, `${name}.stamp`), stampOf(optimize));
-    for (const extension of ["wasm", "js", "d.ts", "stamp"]) {
+    for (const extension of ["wasm", "js", "d.ts", "factory.js", "factory.d.ts", "stamp"]) {
       renameSync(join(scratch, `${name}.${extension}`), join(generated, `${name}.${extension}`));
     }
   } finally {
