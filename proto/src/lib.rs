@@ -3,6 +3,7 @@
 
 pub mod json;
 pub mod patch;
+pub mod schema;
 mod timeline;
 mod ui_event;
 pub mod wire;

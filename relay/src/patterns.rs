@@ -1,0 +1,302 @@
+//! JSON Schema patterns on the relay: ECMAScript regular expressions, translated for the `regex` crate so
+//! that a page's schema cannot make matching blow up.
+//!
+//! A pattern is translated only where its meaning is certain to be kept. The rest (lookaround, backreferences,
+//! huge counts) is undecided here, which never rejects a value, and is left to the browser.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use chat_proto::schema::{Matcher, PatternEngine};
+use regex::RegexBuilder;
+
+/// For each pattern, both compiled and as a cache. It fits `.{0,200}`.
+const MAX_PROGRAM_BYTES: usize = 1 << 18;
+const MAX_SOURCE_BYTES: usize = 8192;
+
+const DIGIT: &str = "0-9";
+const WORD: &str = "0-9A-Za-z_";
+const SPACE: &str = r"\t-\r\p{Zs}\x{2028}\x{2029}\x{FEFF}";
+const ANY: &str = r"\x{0}-\x{10FFFF}";
+
+pub struct LinearPatterns;
+
+impl PatternEngine for LinearPatterns {
+    fn compile(&self, source: &str) -> Option<Matcher> {
+        let translated = match translate(source) {
+            Ok(translated) => translated,
+            Err(Untranslatable::Invalid) => return None,
+            Err(Untranslatable::Unsupported) => return Some(Box::new(|_| None)),
+        };
+        // Every page declares its schemas, and most of their patterns are never used.
+        let regex = LazyLock::new(move || {
+            let mut builder = RegexBuilder::new(&translated);
+            builder.size_limit(MAX_PROGRAM_BYTES).dfa_size_limit(MAX_PROGRAM_BYTES).build().ok()
+        });
+        Some(Box::new(move |text| regex.as_ref().map(|regex| regex.is_match(text))))
+    }
+}
+
+enum Untranslatable {
+    /// No browser takes it.
+    Invalid,
+    Unsupported,
+}
+use Untranslatable::{Invalid, Unsupported};
+
+enum Atom {
+    Character(char),
+    /// A bracketed class, in the syntax of `regex`.
+    Set(String),
+}
+
+/// What remains of a pattern.
+struct Source<'a>(&'a str);
+
+fn translate(pattern: &str) -> Result<String, Untranslatable> {
+    if pattern.len() > MAX_SOURCE_BYTES {
+        return Err(Unsupported);
+    }
+    let mut source = Source(pattern);
+    let mut out = String::new();
+    let mut open_groups = 0usize;
+    let mut repeatable = false;
+    while let Some(character) = source.next() {
+        let follows_atom = std::mem::replace(&mut repeatable, true);
+        match character {
+            '^' | '$' | '|' => {
+                out.push(character);
+                repeatable = false;
+            }
+            '\\' if source.0.starts_with(['b', 'B']) => {
+                out.push_str(if source.next() == Some('b') { r"(?-u:\b)" } else { r"(?-u:\B)" });
+                repeatable = false;
+            }
+            '(' => {
+                source.group_prefix()?;
+                out.push_str("(?:");
+                open_groups += 1;
+                repeatable = false;
+            }
+            ')' => {
+                open_groups = open_groups.checked_sub(1).ok_or(Invalid)?;
+                out.push(')');
+            }
+            '*' | '+' | '?' | '{' => {
+                let quantifier = if character == '{' { source.counts()? } else { character.into() };
+                if !follows_atom {
+                    return Err(Invalid);
+                }
+                out.push_str(&quantifier);
+                // Laziness changes what is matched, not whether.
+                source.eat("?");
+                repeatable = false;
+            }
+            '.' => out.push_str(r"[^\n\r\x{2028}\x{2029}]"),
+            '[' => out.push_str(&source.class()?),
+            '\\' => write_atom(&mut out, &source.escape()?),
+            _ => write_atom(&mut out, &Atom::Character(character)),
+        }
+    }
+    if open_groups == 0 { Ok(out) } else { Err(Invalid) }
+}
+
+/// Characters go by number, since the two syntaxes reserve different ones.
+fn write_atom(out: &mut String, atom: &Atom) {
+    match atom {
+        Atom::Character(character) => {
+            write!(out, r"\x{{{:X}}}", u32::from(*character)).expect("writing to a string cannot fail");
+        }
+        Atom::Set(set) => out.push_str(set),
+    }
+}
+
+fn set(members: &str, negated: bool) -> String {
+    format!("[{}{members}]", if negated { "^" } else { "" })
+}
+
+impl<'a> Source<'a> {
+    fn next(&mut self) -> Option<char> {
+        let character = self.0.chars().next()?;
+        self.0 = &self.0[character.len_utf8()..];
+        Some(character)
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.0.strip_prefix(prefix).map(|rest| self.0 = rest).is_some()
+    }
+
+    fn until(&mut self, end: char) -> Result<&'a str, Untranslatable> {
+        let (inside, rest) = self.0.split_once(end).ok_or(Unsupported)?;
+        self.0 = rest;
+        Ok(inside)
+    }
+
+    fn group_prefix(&mut self) -> Result<(), Untranslatable> {
+        if self.eat("?:") || !self.eat("?") {
+            Ok(())
+        } else if self.eat("<") && !self.0.starts_with(['=', '!']) {
+            self.until('>').map(drop)
+        } else {
+            Err(Unsupported)
+        }
+    }
+
+    fn counts(&mut self) -> Result<String, Untranslatable> {
+        let counts = self.until('}')?;
+        let (least, most) = counts.split_once(',').unwrap_or((counts, ""));
+        let is_count = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        if least.is_empty() || !is_count(least) || !is_count(most) {
+            return Err(Unsupported);
+        }
+        Ok(format!("{{{counts}}}"))
+    }
+
+    fn class(&mut self) -> Result<String, Untranslatable> {
+        let negated = self.eat("^");
+        let mut members = String::new();
+        while !self.eat("]") {
+            let first = self.class_atom()?;
+            write_atom(&mut members, &first);
+            if !self.0.starts_with("-]") && self.eat("-") {
+                let last = self.class_atom()?;
+                match (&first, &last) {
+                    (Atom::Character(first), Atom::Character(last)) if first > last => return Err(Invalid),
+                    (Atom::Character(_), Atom::Character(_)) => members.push('-'),
+                    // `[\w-.]` is common, and can only mean a hyphen.
+                    _ => write_atom(&mut members, &Atom::Character('-')),
+                }
+                write_atom(&mut members, &last);
+            }
+        }
+        Ok(if members.is_empty() { set(ANY, !negated) } else { set(&members, negated) })
+    }
+
+    fn class_atom(&mut self) -> Result<Atom, Untranslatable> {
+        match self.next().ok_or(Invalid)? {
+            '\\' if self.eat("b") => Ok(Atom::Character('\u{8}')),
+            '\\' => self.escape(),
+            character => Ok(Atom::Character(character)),
+        }
+    }
+
+    fn escape(&mut self) -> Result<Atom, Untranslatable> {
+        let letter = self.next().ok_or(Invalid)?;
+        let shorthand = |members: &str| Ok(Atom::Set(set(members, letter.is_ascii_uppercase())));
+        let code = match letter {
+            'd' | 'D' => return shorthand(DIGIT),
+            'w' | 'W' => return shorthand(WORD),
+            's' | 'S' => return shorthand(SPACE),
+            'p' | 'P' if self.eat("{") => return shorthand(&self.property()?),
+            't' => 0x9,
+            'n' => 0xA,
+            'v' => 0xB,
+            'f' => 0xC,
+            'r' => 0xD,
+            '0' if !self.0.starts_with(|next: char| next.is_ascii_digit()) => 0,
+            'c' => u32::from(self.next().filter(char::is_ascii_alphabetic).ok_or(Unsupported)?) % 32,
+            'x' => self.hex(2)?,
+            'u' if self.eat("{") => parse_hex(self.until('}')?)?,
+            'u' => match self.hex(4)? {
+                high @ 0xD800..0xDC00 if self.eat(r"\u") => match self.hex(4)? {
+                    low @ 0xDC00..0xE000 => 0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00),
+                    _ => return Err(Unsupported),
+                },
+                code => code,
+            },
+            _ if letter.is_ascii_alphanumeric() => return Err(Unsupported),
+            _ => letter.into(),
+        };
+        char::from_u32(code).map(Atom::Character).ok_or(Unsupported)
+    }
+
+    fn property(&mut self) -> Result<String, Untranslatable> {
+        let name = self.until('}')?;
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'='));
+        if is_plain { Ok(format!(r"\p{{{name}}}")) } else { Err(Unsupported) }
+    }
+
+    fn hex(&mut self, length: usize) -> Result<u32, Untranslatable> {
+        let (digits, rest) = self.0.split_at_checked(length).ok_or(Unsupported)?;
+        self.0 = rest;
+        parse_hex(digits)
+    }
+}
+
+fn parse_hex(digits: &str) -> Result<u32, Untranslatable> {
+    u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+')).ok_or(Unsupported)
+}
+
+#[cfg(test)]
+mod tests {
+    use chat_proto::schema::Schema;
+    use serde_json::json;
+
+    use super::*;
+
+    fn test(pattern: &str, text: &str) -> Option<bool> {
+        LinearPatterns.compile(pattern).unwrap()(text)
+    }
+
+    #[test]
+    fn patterns_mean_what_they_mean_in_a_browser() {
+        for (pattern, matching, other) in [
+            (r"^\d+$", "42", "٤٢"),
+            (r"^\w+$", "a_1", "é"),
+            (r"^[^\W]$", "a", "é"),
+            (r"^\s$", "\u{feff}", "\u{85}"),
+            (r"^.$", "🧵", "\r"),
+            (r"^abc$", "abc", "abc\n"),
+            (r"\bcat", "écat", "scat"),
+            (r"^[a&&b]$", "&", "c"),
+            (r"^[[:alpha:]$", ":", "b"),
+            (r"^[+--]$", ",", "."),
+            (r"^[\w-.]+$", "a-b.c", "a,b"),
+            (r"^[^]$", "\n", ""),
+            (r"a|[]", "a", "b"),
+            (r"^\uD83E\uDDF5\u{41}\x42\cJ[\b]\0$", "🧵AB\n\u{8}\0", "🧵"),
+            (r"^\p{Letter}\P{Script=Greek}$", "πa", "aπ"),
+            (r"^(?<year>\d{4})-(?:\d{1,2}?)\/$", "2027-1/", "27-1/"),
+            (r"^\<a #$", "<a #", "a"),
+            (r"^.{0,200}$", "short", "\n"),
+        ] {
+            assert_eq!(
+                (test(pattern, matching), test(pattern, other)),
+                (Some(true), Some(false)),
+                "{pattern}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_a_linear_engine_cannot_express_is_undecided() {
+        for pattern in [r"^(?!a)", r"(?<=a)b", r"(a)\1", r"(?i:a)", r"\uD83E", r"a{,2}", r"(a{999}){999}"] {
+            assert_eq!(test(pattern, "a"), None, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn broken_patterns_are_refused() {
+        for pattern in ["(a", "a)", "[a", "a\\", "*a", "a**", "[z-a]"] {
+            assert!(LinearPatterns.compile(pattern).is_none(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_that_makes_backtracking_explode_is_decided() {
+        assert_eq!(test("^(a+)+$", &format!("{}!", "a".repeat(100_000))), Some(false));
+    }
+
+    #[test]
+    fn an_undecided_pattern_rejects_nothing_under_any_keyword() {
+        let lookahead = json!({ "pattern": "^(?=a)" });
+        for schema in [
+            json!({ "not": lookahead }),
+            json!({ "oneOf": [lookahead, { "type": "string" }] }),
+            json!({ "if": lookahead, "then": false }),
+            json!({ "if": lookahead, "else": false }),
+        ] {
+            assert_eq!(Schema::compile(&schema, &LinearPatterns).unwrap().validate(&json!("b")), Ok(()));
+        }
+    }
+}
