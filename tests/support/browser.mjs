@@ -63,3 +63,21 @@ export async function startSite(t, { pages = {}, folder, headers = {} } = {}) {
   t.after(site.close);
   return site;
 }
+
+/** A page in a profile of its own, closed with the test `t`. `page.problems` lists its uncaught errors. */
+export async function openPage(t, browser, options = {}) {
+  const context = await browser.newContext(options);
+  t.after(() => context.close());
+  const page = await context.newPage();
+  page.problems = [];
+  page.on("pageerror", (error) => page.problems.push(error.message));
+  return page;
+}
+
+/** Sends a message through the view, as a visitor would. */
+export async function say(page, text) {
+  const composer = page.getByRole("textbox", { name: "Message" });
+  if (!(await composer.isVisible())) await page.getByRole("button", { name: "Open chat" }).click();
+  await composer.fill(text);
+  await composer.press("Enter");
+}
