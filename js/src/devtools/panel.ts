@@ -143,7 +143,7 @@ export function createPanel({ log, floating, state, onExport, onClose }: PanelOp
   return {
     element,
     refresh() {
-      frame ||= requestAnimationFrame(paint);
+      if (!frame) frame = requestAnimationFrame(paint);
     },
   };
 }
