@@ -110,7 +110,7 @@ impl Timeline {
     pub fn from_snapshot(snapshot: SnapshotFrame) -> (Self, Vec<(String, WireError)>) {
         let (mut entities, mut skipped) = (Vec::<Entity>::new(), Vec::new());
         for entity in snapshot.entities.into_iter().filter(|entity| !entity.tombstone) {
-            let mut payload = entity.payload.into_value();
+            let mut payload = entity.payload.map_or(Value::Object(Map::new()), |payload| payload.0);
             if let Value::Object(fields) = &mut payload {
                 fields.insert("id".into(), entity.id.into());
             }
