@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Code, Error, Result};
 
@@ -68,6 +69,11 @@ impl Path {
 
     pub fn starts_with(&self, folder: &Self) -> bool {
         self.0.starts_with(&folder.0)
+    }
+
+    /// Whether this is below `folder`, however their accents are stored.
+    pub fn is_inside(&self, folder: &Self) -> bool {
+        self.0.len() > folder.0.len() && self.0.iter().zip(&folder.0).all(|(a, b)| a.nfd().eq(b.nfd()))
     }
 }
 

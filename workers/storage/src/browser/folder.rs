@@ -148,8 +148,13 @@ impl Folder {
         self.replace(name, Content::Blob(blob)).await
     }
 
+    /// What a write of `name` leaves behind if its worker dies.
+    pub fn staged_name(name: &str) -> String {
+        format!("{name}.staged")
+    }
+
     async fn replace(&self, name: &str, content: Content<'_>) -> Result<()> {
-        let staged = self.stage(&format!("{name}.staged"), content).await?;
+        let staged = self.stage(&Self::staged_name(name), content).await?;
         self.adopt(&staged, name).await
     }
 

@@ -7,7 +7,7 @@ use super::folder::PRIVATE;
 use crate::{Code, Entry, Error, Folder, Path, Result, Stamp};
 
 /// Each OPFS call is a round trip to another process, so many are kept under way.
-const CALLS_AT_ONCE: usize = 64;
+const CALLS_AT_ONCE: usize = 512;
 
 pub struct Root {
     top: Folder,
@@ -32,10 +32,7 @@ impl Root {
 
     pub async fn folder(&self, path: &Path, create: bool) -> Result<Option<Folder>> {
         self.confine(path)?;
-        self.top
-            .descend(&[self.base.names(), path.names()].concat(), create)
-            .await
-            .map_err(|error| error.at(path))
+        self.top.descend(&[self.base.names(), path.names()].concat(), create).await
     }
 
     pub async fn entry(&self, path: &Path) -> Result<Option<Entry>> {

@@ -1,0 +1,15 @@
+/** chat-overlay/local: tools for files and text that stay in the browser. */
+
+export { type LocalFiles, localFiles } from "./files.ts";
+export type {
+  Changed,
+  FileChange,
+  FileEntry,
+  GrepArgs,
+  GrepMatch,
+  GrepReport,
+  Listing,
+  StorageStatus,
+  TextPage,
+} from "./outputs.ts";
+export { type LocalToolsOptions, localTools } from "./tools.ts";
