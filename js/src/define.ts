@@ -11,8 +11,17 @@ import type { Infer, InferInput, Schema } from "./types/schema.ts";
 
 type NoArguments = { type: "object" };
 
-export interface WidgetOptions<Props extends Schema, Request extends Schema = NoArguments>
-  extends Omit<WidgetDefinition<Infer<Props>>, "name" | "version" | "schema" | "request" | "resolve"> {
+type DeepReadonly<T> = T extends readonly (infer Item)[]
+  ? readonly DeepReadonly<Item>[]
+  : T extends object
+    ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> }
+    : T;
+
+export interface WidgetOptions<
+  Props extends Schema,
+  Request extends Schema = NoArguments,
+  Resolved = InferInput<Props>,
+> extends Omit<WidgetDefinition<Infer<Props>>, "name" | "version" | "schema" | "request" | "resolve"> {
   /** "1" by default. Change it when stored props no longer fit the schema. */
   readonly version?: string;
   readonly schema: Props;
@@ -21,10 +30,7 @@ export interface WidgetOptions<Props extends Schema, Request extends Schema = No
   /** Expands the request into props: a function of the page, or the name of a server tool. */
   readonly resolve?:
     | string
-    | ((
-        request: Infer<Request>,
-        context: CallContext,
-      ) => NoInfer<InferInput<Props> | Promise<InferInput<Props>>>);
+    | ((request: Infer<Request>, context: CallContext) => Resolved | Promise<Resolved>);
 }
 
 export interface ToolOptions<Input extends Schema = NoArguments>
@@ -37,9 +43,14 @@ export interface ActionOptions<Input extends Schema = true>
   readonly input?: Input;
 }
 
-export function defineWidget<const Props extends Schema, const Request extends Schema = NoArguments>(
+export function defineWidget<
+  const Props extends Schema,
+  const Request extends Schema = NoArguments,
+  // A parameter of its own, or the literals that `resolve` returns would widen to `string`.
+  const Resolved extends DeepReadonly<InferInput<Props>> = DeepReadonly<InferInput<Props>>,
+>(
   name: string,
-  options: WidgetOptions<Props, Request>,
+  options: WidgetOptions<Props, Request, Resolved>,
 ): WidgetDefinition<Infer<Props>, Infer<Request>> {
   // `resolve` returns props as they travel; the runtime applies the schema before `render` sees them.
   return { ...options, name, version: options.version ?? "1" } as WidgetDefinition<
