@@ -68,8 +68,9 @@ fn translate(pattern: &str) -> Result<String, Untranslatable> {
                 out.push(character);
                 repeatable = false;
             }
-            '\\' if source.0.starts_with(['b', 'B']) => {
-                out.push_str(if source.next() == Some('b') { r"(?-u:\b)" } else { r"(?-u:\B)" });
+            // `\B` is left out: browsers also find it in the middle of an emoji.
+            '\\' if source.eat("b") => {
+                out.push_str(r"(?-u:\b)");
                 repeatable = false;
             }
             '(' => {
@@ -270,7 +271,9 @@ mod tests {
 
     #[test]
     fn what_a_linear_engine_cannot_express_is_undecided() {
-        for pattern in [r"^(?!a)", r"(?<=a)b", r"(a)\1", r"(?i:a)", r"\uD83E", r"a{,2}", r"(a{999}){999}"] {
+        for pattern in
+            [r"^(?!a)", r"(?<=a)b", r"(a)\1", r"(?i:a)", r"\B", r"\uD83E", r"a{,2}", r"(a{999}){999}"]
+        {
             assert_eq!(test(pattern, "a"), None, "{pattern}");
         }
     }
