@@ -1,6 +1,7 @@
 //! Model providers: four real wires and a scripted stand-in, behind the one trait in `model`.
 
 mod model;
+mod remote;
 mod scripted;
 
 use std::path::PathBuf;
@@ -8,9 +9,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use model::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ProviderKind {
     /// Any Chat Completions server.
@@ -48,6 +49,6 @@ pub struct SetupError(String);
 pub fn connect(settings: ProviderSettings) -> Result<Arc<dyn Provider>, SetupError> {
     match settings.kind {
         ProviderKind::Scripted => Ok(Arc::new(scripted::Scripted::load(settings.script.as_deref())?)),
-        _ => Err(SetupError("this build has only the `scripted` provider".into())),
+        _ => Ok(Arc::new(remote::Remote::new(&settings)?)),
     }
 }

@@ -78,7 +78,7 @@ pub struct Performance {
 
 impl Script {
     pub fn parse(text: &str) -> Result<Self, String> {
-        toml::from_str(text).map_err(|error| error.to_string())
+        toml::from_str(&text.replace("\r\n", "\n")).map_err(|error| error.to_string())
     }
 
     pub fn perform(&self, request: &ModelRequest) -> Result<Performance, ModelError> {

@@ -1,0 +1,129 @@
+//! A model on the network. rig speaks the wires; timeouts, retries and the context budget are ours.
+//!
+//! A request is repeated only while nothing of it has been shown, so a visitor never sees text twice.
+
+mod endpoint;
+mod failure;
+mod messages;
+mod names;
+mod reply;
+mod transport;
+mod trim;
+mod window;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::{Stream, StreamExt};
+use rig_core::streaming::Item;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::{ModelError, ModelEvent, ModelRequest, ModelStream, Provider, ProviderSettings, SetupError};
+use endpoint::Endpoint;
+use failure::{Cause, Failure};
+use names::ToolNames;
+use reply::ReplyBuilder;
+use window::{ContextWindow, Plan};
+
+const RETRIES: u32 = 2;
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// Past this a visitor is better served by an error and a Retry button than by a spinner.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Remote {
+    endpoint: Arc<Endpoint>,
+    window: Arc<ContextWindow>,
+    first_token_timeout: Duration,
+    silence_timeout: Duration,
+}
+
+impl Remote {
+    pub fn new(settings: &ProviderSettings) -> Result<Self, SetupError> {
+        let endpoint = Endpoint::new(settings)?;
+        Ok(Self {
+            window: Arc::new(ContextWindow::new(settings.context_tokens, endpoint.output_tokens)?),
+            endpoint: Arc::new(endpoint),
+            first_token_timeout: settings.first_token_timeout,
+            silence_timeout: settings.silence_timeout,
+        })
+    }
+
+    /// One HTTP request.
+    fn attempt(
+        &self,
+        request: &ModelRequest,
+        plan: &Plan,
+        names: &ToolNames,
+    ) -> impl Stream<Item = Result<ModelEvent, Failure>> {
+        async_stream::try_stream! {
+            let author = &self.endpoint.author;
+            let conversation = messages::conversation(request, &plan.history, names, author);
+            let mut items = self.endpoint.open(conversation, plan.output_tokens)?;
+            let mut reply = ReplyBuilder::new(names);
+            let mut begun = false;
+            let mut deadline = Instant::now() + self.first_token_timeout;
+            loop {
+                let waited = if begun { Cause::Silence } else { Cause::NoFirstToken };
+                let Some(item) = timeout_at(deadline, items.next()).await.map_err(|_| waited)? else { break };
+                // Keep-alives do not move the deadline: a stuck model can send them for ever.
+                let Item::Event(event) = item? else { continue };
+                if let Some(event) = reply.absorb(event) {
+                    begun = true;
+                    yield event;
+                }
+                if begun {
+                    deadline = Instant::now() + self.silence_timeout;
+                }
+            }
+            yield ModelEvent::Finished(reply.finish(items.finish().await?, author, plan.input_tokens)?);
+        }
+    }
+}
+
+impl Provider for Remote {
+    fn stream(&self, request: ModelRequest) -> ModelStream {
+        let remote = self.clone();
+        Box::pin(async_stream::stream! {
+            let names = ToolNames::new(request.tools.iter().map(|tool| tool.name.as_str()));
+            let mut plan = remote.window.plan(&request);
+            let mut retries = 0;
+            loop {
+                let mut shown = false;
+                let failure = {
+                    let mut events = std::pin::pin!(remote.attempt(&request, &plan, &names));
+                    loop {
+                        match events.next().await {
+                            None => return,
+                            Some(Err(failure)) => break failure,
+                            Some(Ok(event)) => {
+                                if !std::mem::replace(&mut shown, true) {
+                                    remote.window.accepted(&plan);
+                                }
+                                yield Ok(event);
+                            }
+                        }
+                    }
+                };
+                if !shown && failure.cause == Cause::ContextFull
+                    && let Some(smaller) = remote.window.shrink(&request, &plan)
+                {
+                    plan = smaller;
+                } else if !shown && let Some(wait) = backoff(&failure, retries) {
+                    tracing::info!(%failure, ?wait, "asking the model again");
+                    retries += 1;
+                    sleep(wait).await;
+                } else {
+                    yield Err(ModelError::from(failure));
+                    return;
+                }
+            }
+        })
+    }
+}
+
+fn backoff(failure: &Failure, retries: u32) -> Option<Duration> {
+    let jittered = (FIRST_BACKOFF * 2u32.pow(retries)).mul_f64(0.5 + fastrand::f64() / 2.0);
+    let wait = failure.retry_after.unwrap_or(jittered);
+    (failure.transient && retries < RETRIES && wait <= LONGEST_WAIT).then_some(wait)
+}
