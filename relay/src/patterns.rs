@@ -1,17 +1,20 @@
-//! JSON Schema patterns on the relay: ECMAScript regular expressions, translated for the `regex` crate so
+//! JSON Schema patterns on the relay: ECMAScript regular expressions, translated for a linear-time engine so
 //! that a page's schema cannot make matching blow up.
 //!
 //! A pattern is translated only where its meaning is certain to be kept. The rest (lookaround, backreferences,
-//! huge counts) is undecided here, which never rejects a value, and is left to the browser.
+//! huge automata) is undecided here, which never rejects a value, and is left to the browser.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use chat_proto::schema::{Matcher, PatternEngine};
-use regex::RegexBuilder;
+use regex_automata::Input;
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson;
 
-/// For each pattern, both compiled and as a cache. It fits `.{0,200}`.
+/// For each pattern. It fits `.{0,100}`.
 const MAX_PROGRAM_BYTES: usize = 1 << 18;
+const MAX_CACHE_BYTES: usize = 1 << 18;
 const MAX_SOURCE_BYTES: usize = 8192;
 
 const DIGIT: &str = "0-9";
@@ -29,12 +32,25 @@ impl PatternEngine for LinearPatterns {
             Err(Untranslatable::Unsupported) => return Some(Box::new(|_| None)),
         };
         // Every page declares its schemas, and most of their patterns are never used.
-        let regex = LazyLock::new(move || {
-            let mut builder = RegexBuilder::new(&translated);
-            builder.size_limit(MAX_PROGRAM_BYTES).dfa_size_limit(MAX_PROGRAM_BYTES).build().ok()
-        });
-        Some(Box::new(move |text| regex.as_ref().map(|regex| regex.is_match(text))))
+        let automaton = LazyLock::new(move || build(&translated));
+        Some(Box::new(move |text| {
+            let (dfa, cache) = automaton.as_ref()?;
+            let found = dfa.try_search_fwd(&mut *cache.lock().ok()?, &Input::new(text).earliest(true));
+            Some(found.ok()?.is_some())
+        }))
     }
+}
+
+/// A lazy DFA that gives up when its cache is full. `regex::Regex` would go on with a slower engine, at a cost
+/// of the text's length times the pattern's size, which a page could stretch to minutes.
+fn build(pattern: &str) -> Option<(DFA, Mutex<Cache>)> {
+    let dfa = DFA::builder()
+        .configure(DFA::config().cache_capacity(MAX_CACHE_BYTES).minimum_cache_clear_count(Some(0)))
+        .thompson(thompson::Config::new().nfa_size_limit(Some(MAX_PROGRAM_BYTES)))
+        .build(pattern)
+        .ok()?;
+    let cache = Mutex::new(dfa.create_cache());
+    Some((dfa, cache))
 }
 
 enum Untranslatable {
@@ -46,7 +62,7 @@ use Untranslatable::{Invalid, Unsupported};
 
 enum Atom {
     Character(char),
-    /// A bracketed class, in the syntax of `regex`.
+    /// A bracketed class, in the engine's syntax.
     Set(String),
 }
 
@@ -259,7 +275,7 @@ mod tests {
             (r"^\p{Letter}\P{Script=Greek}$", "πa", "aπ"),
             (r"^(?<year>\d{4})-(?:\d{1,2}?)\/$", "2027-1/", "27-1/"),
             (r"^\<a #$", "<a #", "a"),
-            (r"^.{0,200}$", "short", "\n"),
+            (r"^.{0,100}$", "short", "\n"),
         ] {
             assert_eq!(
                 (test(pattern, matching), test(pattern, other)),
@@ -288,6 +304,13 @@ mod tests {
     #[test]
     fn a_pattern_that_makes_backtracking_explode_is_decided() {
         assert_eq!(test("^(a+)+$", &format!("{}!", "a".repeat(100_000))), Some(false));
+    }
+
+    #[test]
+    fn a_pattern_whose_automaton_explodes_is_given_up() {
+        let counting: String = (0..4000).map(|number| format!("{number:b}")).collect();
+        assert_eq!(test("1[01]{1000}x", &counting), None);
+        assert_eq!(test("1[01]{3}x", &counting), Some(false));
     }
 
     #[test]
