@@ -65,7 +65,7 @@ fn folder() -> Option<PathBuf> {
     let folder = std::env::var_os("CONFORMANCE_DIR").map(|root| Path::new(&root).join("provider-streams"));
     if folder.is_none() {
         // Written past the test harness, which hides what a passing test prints.
-        writeln!(std::io::stderr(), "skipped: provider recordings need CONFORMANCE_DIR").unwrap();
+        std::io::stderr().write_all(b"skipped: provider recordings need CONFORMANCE_DIR\n").unwrap();
     }
     folder
 }

@@ -106,7 +106,7 @@ async fn a_stored_reply_is_replayed_only_to_its_author_and_in_a_known_version() 
     let reply = server.ask(ModelRequest { tools: tools.clone(), ..hello() }).await.end.unwrap();
     assert_eq!(reply.calls[0].name, "a.b");
     let mut newer = reply.native.clone();
-    newer["version"] = 2.into();
+    newer["version"] = "2".into();
     let same = "some-model";
     for (model, native, replayed) in [
         (same, reply.native.clone(), true),

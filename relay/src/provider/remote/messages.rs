@@ -7,7 +7,6 @@ use rig_core::message::{
     AssistantContent, AssistantMessage, Message, ToolCall, ToolFunction, ToolName, ToolResult,
     ToolResultContent, UserContent,
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::names::ToolNames;
@@ -15,10 +14,11 @@ use crate::provider::{CallResult, ModelRequest, Prompt, Reply, Turn};
 
 /// Raise it when an upgrade of rig changes how `AssistantMessage` is written. Older replies are then
 /// replayed from their text and calls.
-const NATIVE_VERSION: u64 = 1;
+const NATIVE_VERSION: &str = "1";
 
+/// The message is kept as text: a store that reorders keys or rounds numbers would void its signatures.
 pub fn store(author: &str, message: &AssistantMessage) -> Value {
-    json!({ "version": NATIVE_VERSION, "author": author, "message": message })
+    json!({ "version": NATIVE_VERSION, "author": author, "message": json!(message).to_string() })
 }
 
 /// rig then drops empty turns, joins neighbouring user turns and answers any call left without a result.
@@ -94,7 +94,7 @@ fn replay(reply: &Reply, names: &ToolNames, author: &str) -> Option<AssistantMes
     if reply.native["version"] != NATIVE_VERSION || reply.native["author"] != author {
         return None;
     }
-    let message = AssistantMessage::deserialize(&reply.native["message"]).ok()?;
+    let message: AssistantMessage = serde_json::from_str(reply.native["message"].as_str()?).ok()?;
     let stored = message.tool_calls().map(|call| (call.id.to_string(), call.function.name.clone()));
     let current = reply.calls.iter().map(|call| (call.id.clone(), wire_name(names, &call.name)));
     stored.eq(current).then_some(message)
