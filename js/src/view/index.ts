@@ -1,28 +1,73 @@
-/** The view's entry: builds the panel in the shadow root and follows the state. */
+/** The view's entry: assembles the parts into the floating panel and paints them as the state changes. */
 
 import type { MountView } from "../types/view.ts";
+import { createComposer } from "./composer.ts";
+import { createConnectionBanner, createPresence } from "./connection.ts";
+import { createViewContext } from "./context.ts";
+import { autoDirection, el, icon, iconButton } from "./dom.ts";
+import { followChanges } from "./frames.ts";
+import { Panel } from "./panel.ts";
+import cardStyles from "./styles/cards.css";
+import controlStyles from "./styles/controls.css";
+import essentialStyles from "./styles/essential.css";
+import markdownStyles from "./styles/markdown.css";
+import panelStyles from "./styles/panel.css";
+import transcriptStyles from "./styles/transcript.css";
+import { createSuggestions } from "./suggestions.ts";
+import { createTranscript } from "./transcript.ts";
 
 export const mountView: MountView = (host) => {
-  const panel = host.root.appendChild(document.createElement("section"));
-  const log = panel.appendChild(document.createElement("div"));
-  log.role = "log";
-  const input = panel.appendChild(document.createElement("textarea"));
-  input.setAttribute("aria-label", "Message");
-  input.onkeydown = (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    void host.overlay.send(input.value);
-    input.value = "";
+  const { overlay, root } = host;
+  const { theme } = host.config;
+  const lifetime = new AbortController();
+  const view = createViewContext(host, lifetime.signal);
+  const { strings } = view;
+  view.addStyles(essentialStyles);
+  if (!theme?.unstyled) {
+    view.addStyles(controlStyles + panelStyles + transcriptStyles + markdownStyles + cardStyles);
+  }
+
+  const send = (text: string): void => {
+    transcript.jumpToLatest();
+    // A message that is refused stays in the outbox, which says why.
+    overlay.send(text).catch(() => {});
   };
-  const paint = (): void => {
-    const { open, timeline } = host.overlay.getState();
-    panel.hidden = !open;
-    log.textContent = timeline.map(({ id }) => host.message(id)?.content ?? "").join("\n");
-  };
-  paint();
-  const unsubscribe = host.onChange(paint);
-  return () => {
-    unsubscribe();
-    panel.remove();
-  };
+  const composer = createComposer(view, send);
+  const transcript = createTranscript(view, {
+    onEdit: composer.insert,
+    onNews: () => panel.markUnread(true),
+  });
+  const presence = createPresence(view);
+  const banner = createConnectionBanner(view);
+  const suggestions = createSuggestions(view, send);
+
+  const brand = theme?.brand ?? strings.brand;
+  const panel = new Panel(view, brand, composer.input, [
+    el(
+      "div",
+      "header",
+      el("div", "avatar", icon("spark")),
+      el("div", "identity", autoDirection(el("h2", "brand", brand)), presence.element),
+      iconButton("close", strings.close, "close", () => overlay.close()),
+    ),
+    banner.element,
+    transcript.element,
+    suggestions.element,
+    el("div", "footer", composer.element, el("p", "disclosure", strings.disclosure)),
+  ]);
+  transcript.element.append(view.toasts);
+  // Outside the panel, so that answers are announced while it is closed.
+  root.append(view.announcements);
+
+  followChanges(host, lifetime.signal, (changes) => {
+    const state = overlay.getState();
+    const focused = root.activeElement;
+    if (changes.replaced) composer.loadDraft();
+    for (const part of [presence, banner, suggestions, composer]) part.paint(state);
+    panel.setOpen(state.open);
+    transcript.paint(state, changes);
+    // The button that was just used, such as Stop or Allow, is often gone now.
+    if (focused && !root.activeElement && !focused.isConnected && state.open) panel.focus();
+  });
+  return () => lifetime.abort();
 };

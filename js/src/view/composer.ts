@@ -1,0 +1,82 @@
+/** The message box, with Send and Stop. The user may type, and send, while an answer is running. */
+
+import { canSend, isRunning, type Part, type ViewContext } from "./context.ts";
+import { autoDirection, el, iconButton, whenChanged } from "./dom.ts";
+import { isComposing, keepTypingFromPage } from "./keyboard.ts";
+
+export interface Composer extends Part {
+  readonly input: HTMLTextAreaElement;
+  /** Adds text to the draft. */
+  insert(text: string): void;
+  /** Shows the saved draft, which changes with the identity. */
+  loadDraft(): void;
+}
+
+export function createComposer(view: ViewContext, onSend: (text: string) => void): Composer {
+  const { host, strings } = view;
+  let running = false;
+  let allowed = true;
+
+  const input = autoDirection(el("textarea", "input"));
+  input.ariaLabel = strings.message;
+  input.placeholder = strings.placeholder;
+  input.rows = 1;
+  input.enterKeyHint = "send";
+  keepTypingFromPage(input, view.signal);
+
+  const submit = (): void => {
+    const text = input.value.trim();
+    if (!text || !allowed) return;
+    setDraft("");
+    onSend(text);
+  };
+  const send = iconButton("send", strings.send, "up", () => {
+    input.focus({ preventScroll: true });
+    submit();
+  });
+  const stop = iconButton("stop", strings.stop, "stop", () => {
+    host.overlay.stop().catch(() => view.toast(strings.actionFailed));
+  });
+  const element = el("div", "composer", input, send);
+  element.onclick = (event) => event.target === element && input.focus();
+
+  const showButtons = whenChanged((running: boolean, ready: boolean) => {
+    send.disabled = !ready;
+    send.hidden = running && !ready;
+    if (!running) stop.remove();
+    else if (!stop.parentNode) send.before(stop);
+  });
+  let blank = true;
+  const refresh = (): void => showButtons(running, allowed && !blank);
+  const show = (text: string): void => {
+    if (input.value !== text) input.value = text;
+    blank = !text.trim();
+    refresh();
+  };
+  const setDraft = (text: string): void => {
+    show(text);
+    host.saveDraft(text);
+  };
+
+  input.oninput = () => setDraft(input.value);
+  input.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+    event.preventDefault();
+    submit();
+  };
+
+  return {
+    element,
+    input,
+    insert(text) {
+      setDraft(input.value ? `${input.value}\n${text}` : text);
+      input.focus({ preventScroll: true });
+    },
+    loadDraft: () => show(host.draft()),
+    paint(state) {
+      running = isRunning(state);
+      allowed = canSend(state);
+      refresh();
+    },
+  };
+}

@@ -1,0 +1,51 @@
+/** Keeps a scrolling box at its end as content grows, until the reader scrolls away. It never scrolls the page. */
+
+/** Scrolling down to within this distance of the end counts as reaching it. */
+const NEAR_END = 40;
+
+/** Returns a function that goes to the end and follows again. */
+export function followEnd(
+  box: HTMLElement,
+  content: HTMLElement,
+  signal: AbortSignal,
+  onFollowing: (following: boolean) => void,
+): () => void {
+  let following = true;
+  let lastTop = 0;
+  const follow = (next: boolean): void => {
+    if (next !== following) onFollowing(next);
+    following = next;
+  };
+  const toEnd = (): void => {
+    box.scrollTop = box.scrollHeight;
+    lastTop = box.scrollTop;
+  };
+  const noticeScrolling = (): void => {
+    const top = box.scrollTop;
+    const distance = box.scrollHeight - box.clientHeight - top;
+    if (distance < 2 || (top > lastTop && distance < NEAR_END)) follow(true);
+    else if (top < lastTop) follow(false);
+    lastTop = top;
+  };
+
+  // Observers run after layout, so reading sizes here forces none.
+  const observer = new ResizeObserver(() => following && toEnd());
+  observer.observe(box);
+  observer.observe(content);
+  signal.addEventListener("abort", () => observer.disconnect());
+  box.addEventListener("scroll", noticeScrolling, { passive: true });
+  // Someone who opens details wants to read them, not to be carried past.
+  box.addEventListener("click", (event) => {
+    if (!(event.target as Element).closest("details:not([open]) > summary")) return;
+    following = false;
+    requestAnimationFrame(() => {
+      following = true;
+      follow(box.scrollHeight - box.clientHeight - box.scrollTop < NEAR_END);
+    });
+  });
+
+  return () => {
+    follow(true);
+    toEnd();
+  };
+}

@@ -1,0 +1,95 @@
+/** Every word that the view shows or announces. `{name}` marks a value to fill in. */
+
+export const english = {
+  brand: "Assistant",
+  welcome: "Hi! How can I help?",
+  disclosure: "AI assistant. Answers can be wrong.",
+  close: "Close chat",
+  unread: "New message",
+  conversation: "Conversation",
+  jumpToLatest: "Jump to latest",
+  suggestions: "Suggestions",
+  message: "Message",
+  placeholder: "Ask anything…",
+  send: "Send",
+  stop: "Stop",
+  retry: "Retry",
+  copy: "Copy",
+  copyCode: "Copy code",
+  copied: "Copied",
+  copyFailed: "Could not copy. Select the text instead.",
+  code: "Code",
+  table: "Table",
+
+  you: "You",
+  assistant: "Assistant",
+  operator: "Support team",
+  reasoning: "Reasoning",
+  thinking: "Thinking…",
+  stopped: "Stopped",
+  failed: "This answer was interrupted",
+
+  online: "Online",
+  connecting: "Connecting…",
+  offline: "Offline",
+  reconnecting: "Reconnecting… Your messages will be sent when the connection is back.",
+  signedOut: "You are signed out. Sign in again to continue; your draft is kept.",
+  unavailable: "Chat is not available right now.",
+  tryAgain: "Try again",
+  contact: "Contact us",
+
+  sending: "Sending…",
+  waiting: "Waiting to send",
+  queued: "Up next",
+  notSent: "Not sent.",
+  tooLong: "This message is too long.",
+  cancel: "Cancel",
+  edit: "Edit",
+  runFailed: "Something went wrong and the answer could not be finished.",
+  actionFailed: "That did not go through. Please try again.",
+  rateLimited: "That is a lot of messages at once. Please try again {when}.",
+  sendsLater: "That is a lot of messages at once. This one will be sent {when}.",
+  busy: "The assistant is very busy. Please try again {when}.",
+  soon: "in a minute",
+  at: "at {time}",
+
+  toolRunning: "Running",
+  toolDone: "Done",
+  toolFailed: "Failed",
+  toolDenied: "Not allowed",
+  toolCancelled: "Cancelled",
+  toolUnknown: "Outcome unknown",
+  toolInput: "Input",
+  toolOutput: "Result",
+  toolError: "Error",
+  /** A tool or task that is not listed shows its own name, in words. */
+  tools: {
+    "opfs.list_dir": "List files",
+    "opfs.read_text": "Read file",
+    "opfs.write_text": "Write file",
+    "opfs.edit_text": "Edit file",
+    "opfs.move": "Move file",
+    "opfs.remove": "Delete file",
+    "wasm.run_task grep": "Search files",
+    "wasm.run_task search": "Search by meaning",
+    "wasm.run_task tokenize": "Count words",
+    "wasm.run_task transcode": "Convert text",
+    "wasm.run_task embed": "Analyse text",
+    "conversation.summarize": "Summarise the conversation",
+  } as Readonly<Record<string, string>>,
+  approval: "The assistant asks for your permission",
+  allow: "Allow",
+  deny: "Deny",
+  consentFiles:
+    "File content will be sent to the assistant. If you allow this, it can read your files for the rest of this conversation.",
+  consentOther: "This also allows “{name}” for the rest of this conversation.",
+
+  widgetLoading: "Loading…",
+  widgetFallback: "This content could not be shown.",
+};
+
+export type Strings = typeof english;
+
+export function fill(template: string, values: Readonly<Record<string, string>>): string {
+  return template.replace(/\{(\w+)\}/g, (all, name: string) => values[name] ?? all);
+}

@@ -1,0 +1,66 @@
+/** The scrolling conversation: the welcome, the timeline, the run's status and the outbox. */
+
+import type { OverlayState } from "../types/state.ts";
+import type { ViewContext } from "./context.ts";
+import { autoDirection, el, icon, iconButton, whenChanged } from "./dom.ts";
+import type { Changes } from "./frames.ts";
+import { createOutbox } from "./outbox.ts";
+import { createRunStatus } from "./run-status.ts";
+import { followEnd } from "./scroll.ts";
+import { Timeline } from "./timeline.ts";
+
+export interface Transcript {
+  readonly element: HTMLElement;
+  paint(state: OverlayState, changes: Changes): void;
+  jumpToLatest(): void;
+}
+
+export interface TranscriptEvents {
+  /** The user wants this unsent text back in the composer. */
+  onEdit(text: string): void;
+  /** An answer has finished or an approval is waiting. */
+  onNews(): void;
+}
+
+export function createTranscript(view: ViewContext, events: TranscriptEvents): Transcript {
+  const { host, strings, signal } = view;
+  const timeline = new Timeline(view, (text) => {
+    view.announce(text);
+    events.onNews();
+  });
+  const status = createRunStatus(view);
+  const outbox = createOutbox(view, events.onEdit);
+  const content = el("div", "log-content", timeline.element, status.element, outbox.element);
+
+  const log = el("div", "log", content);
+  log.role = "log";
+  log.ariaLabel = strings.conversation;
+  // A live log would read out every token; finished messages are announced instead.
+  log.ariaLive = "off";
+  log.tabIndex = 0;
+
+  const greeting = autoDirection(el("p", "", host.config.theme?.welcome ?? strings.welcome));
+  const welcome = el("div", "welcome", el("div", "avatar", icon("spark")), greeting);
+  const jump = iconButton("jump", strings.jumpToLatest, "down", () => {
+    log.focus({ preventScroll: true });
+    jumpToLatest();
+  });
+  jump.hidden = true;
+  const jumpToLatest = followEnd(log, content, signal, (following) => {
+    jump.hidden = following;
+  });
+  const showWelcome = whenChanged((empty: boolean) => {
+    welcome.hidden = !empty;
+  });
+
+  return {
+    element: el("div", "transcript", welcome, log, jump),
+    jumpToLatest,
+    paint(state, changes) {
+      showWelcome(state.timeline.length + state.outbox.length === 0 && state.status === "idle");
+      status.paint(state);
+      outbox.paint(state);
+      timeline.paint(state, changes);
+    },
+  };
+}
