@@ -11,6 +11,13 @@ import { modules } from "./tables.mjs";
 
 export const generated = join(root, "js/generated");
 
+/** What decides a module's output, beside its own bytes and options. */
+const recipe = Buffer.concat(
+  ["js/build/wasm.mjs", "js/build/glue.mjs", "js/bindgen/src/main.rs"].map((path) =>
+    readFileSync(join(root, path)),
+  ),
+);
+
 /** The Cargo arguments that select a module's target and its code generation flags. */
 export function targetArguments(profile) {
   // Panic locations would otherwise publish the builder's home folder.
@@ -36,8 +43,7 @@ export function buildModule(name, { optimize }) {
   const stampOf = (optimized) =>
     createHash("sha256")
       .update(compiled)
-      .update(readFileSync(new URL(import.meta.url)))
-      .update(readFileSync(new URL("glue.mjs", import.meta.url)))
+      .update(recipe)
       .update(`${optimized && wasmOpt}`)
       .digest("hex");
   const stampFile = join(generated, `${name}.stamp`);
