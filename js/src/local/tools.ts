@@ -3,10 +3,11 @@
 import { ChatOverlayError } from "../error.ts";
 import type { ToolDefinition } from "../types/definitions.ts";
 import { showChange, showPlan } from "./change-card.ts";
+import { type EmbedOptions, embedTasks } from "./embed/tasks.ts";
 import { change, checkOpfs, DEFAULT_ROOT, FILE_TIMEOUT_MS, filesHost, look } from "./operations.ts";
 import { type Task, textTasks } from "./task.ts";
 
-export interface LocalToolsOptions {
+export interface LocalToolsOptions extends EmbedOptions {
   /** The OPFS folder that the tools are confined to. "assistant" by default. */
   readonly root?: string;
   /** Adds the tools that change files. The user approves each of the model's changes. */
@@ -17,7 +18,7 @@ const MAX_TASK_MS = 600_000;
 
 export function localTools(options: LocalToolsOptions = {}): ToolDefinition[] {
   const { root = DEFAULT_ROOT, write = false } = options;
-  const tasks: Record<string, Task> = { ...textTasks() };
+  const tasks: Record<string, Task> = { ...textTasks(), ...embedTasks(options) };
   return [...readingTools(root), ...(write === true ? changingTools(root) : []), taskTool(root, tasks)];
 }
 
@@ -39,7 +40,9 @@ function fileTool(op: string, description: string, input: object): ToolDefinitio
     input,
     timeoutMs: FILE_TIMEOUT_MS,
     check: checkOpfs,
-    prefetch: () => filesHost.prefetch(),
+    async prefetch() {
+      await Promise.all([filesHost.prefetch(), import("./explorer/explorer.ts")]);
+    },
   };
 }
 

@@ -1,0 +1,163 @@
+/** Assembles the explorer in a shadow root, and keeps it in step with the files. */
+
+import { ChatOverlayError } from "../../error.ts";
+import { embedTasks } from "../embed/tasks.ts";
+import { localFiles } from "../files.ts";
+import { DEFAULT_ROOT } from "../operations.ts";
+import type { FileEntry } from "../outputs.ts";
+import { button, element, iconButton } from "./dom.ts";
+import css from "./explorer.css";
+import { droppedFiles, type Incoming, importFiles, pickedFiles } from "./import.ts";
+import type { Explorer, ExplorerOptions } from "./index.ts";
+import { isWithin } from "./labels.ts";
+import { Preview } from "./preview.ts";
+import { Prompts } from "./prompts.ts";
+import { Search, type SearchByMeaning } from "./search.ts";
+import { StorageStatus } from "./storage-status.ts";
+import { Tree } from "./tree.ts";
+
+/** Changes that come this close together, as in an import, cause one refresh. */
+const batchMs = 100;
+
+export async function createExplorer(target: Element | string, options: ExplorerOptions): Promise<Explorer> {
+  const parent = typeof target === "string" ? document.querySelector(target) : target;
+  if (!parent)
+    throw new ChatOverlayError("INVALID_CONFIG", `No element matches "${target}" to hold the explorer.`);
+  const host = element("chat-overlay-files" as "div", { "data-scheme": options.colorScheme });
+  const shadow = host.attachShadow({ mode: "open" });
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(css);
+  shadow.adoptedStyleSheets = [sheet];
+  parent.append(host);
+
+  const files = localFiles(options);
+  if (!(await files.status()).available) {
+    const text =
+      "This browser gives the page no file storage. It needs HTTPS, and some private windows withhold it.";
+    shadow.append(element("div", { class: "frame" }, element("p", { class: "hint", role: "status" }, text)));
+    return { reveal: async () => {}, destroy: () => host.remove() };
+  }
+
+  const prompts = new Prompts();
+  const storage = new StorageStatus(files, prompts);
+  const preview = new Preview(files, () => (search.results.hidden ? tree : search).focus());
+  const searchByMeaning: SearchByMeaning = (query, call) => {
+    const request = {
+      op: "search",
+      root: options.root ?? DEFAULT_ROOT,
+      caller: "host",
+      args: { query },
+    } as const;
+    return embedTasks(options).search.run(request, call) as ReturnType<SearchByMeaning>;
+  };
+  const search = new Search(files, searchByMeaning, ({ path, line }) => {
+    tree.reveal(path);
+    open(path, line);
+  });
+  const tree = new Tree(files, {
+    open: ({ path }) => open(path),
+    remove: (entry) => remove(entry).catch(prompts.fail),
+    fail: prompts.fail,
+    selectionChanged() {
+      downloadButton.disabled = tree.selected?.kind !== "file";
+      deleteButton.disabled = !tree.selected;
+    },
+  });
+
+  function open(path: string, line?: number): void {
+    if (options.onOpen?.({ path, line })) preview.close();
+    else preview.show(path, line);
+    // In a narrow explorer the preview takes the tree's place.
+    if (!tree.node.offsetParent && !search.results.offsetParent) preview.focus();
+  }
+
+  async function download({ path, name }: FileEntry): Promise<void> {
+    // Untyped, so that the browser neither renames the file nor could show it as a page of this site.
+    const href = URL.createObjectURL(
+      new Blob([await files.read(path)], { type: "application/octet-stream" }),
+    );
+    element("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  async function remove({ path, name, kind }: FileEntry): Promise<void> {
+    const detail = kind === "file" ? path : `${path} and everything in it`;
+    if ((await prompts.ask(`Delete ${name}?`, detail, ["Cancel", "Delete"])) === "Cancel") return;
+    const { undo } = await files.remove(path);
+    const restore = (id: string) =>
+      files.undo(id).then(() => prompts.tell(`Restored ${name}.`), prompts.fail);
+    prompts.tell(`Deleted ${name}.`, ...(undo ? [button("Undo", () => restore(undo))] : []));
+  }
+
+  async function bringIn(folder: string, incoming: Incoming[] | Promise<Incoming[]>): Promise<void> {
+    const [first] = await importFiles(files, prompts, folder, await incoming);
+    if (first) await tree.reveal(first);
+  }
+
+  function picker(attributes: Record<string, string>): HTMLInputElement {
+    const input = element("input", { type: "file", hidden: "", ...attributes });
+    input.addEventListener("change", () => {
+      bringIn(tree.folderAt(), pickedFiles(input.files as FileList)).catch(prompts.fail);
+      input.value = "";
+    });
+    return input;
+  }
+
+  const withSelected = (act: (entry: FileEntry) => Promise<void>) => () =>
+    tree.selected && act(tree.selected).catch(prompts.fail);
+  const [filePicker, folderPicker] = [picker({ multiple: "" }), picker({ webkitdirectory: "" })];
+  const downloadButton = iconButton("download", "Download", withSelected(download));
+  const deleteButton = iconButton("remove", "Delete", withSelected(remove));
+  const toolbar = element(
+    "div",
+    { class: "toolbar", part: "toolbar" },
+    element("h2", {}, "Files"),
+    iconButton("importFiles", "Import files", () => filePicker.click()),
+    iconButton("importFolder", "Import a folder", () => folderPicker.click()),
+    downloadButton,
+    deleteButton,
+  );
+  const browser = element("div", { class: "browser" }, search.form, search.results, tree.node);
+  const side = [toolbar, browser, preview.node, prompts.notice, storage.node];
+  const frame = element("div", { class: "frame", part: "frame" }, ...side);
+  shadow.append(frame, filePicker, folderPicker, prompts.dialog);
+
+  frame.addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    frame.dataset.drop = `Drop to import into ${tree.folderAt(event.target)}`;
+  });
+  frame.addEventListener("dragleave", () => delete frame.dataset.drop);
+  frame.addEventListener("drop", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    delete frame.dataset.drop;
+    bringIn(tree.folderAt(event.target), droppedFiles(event.dataTransfer)).catch(prompts.fail);
+  });
+  // Typing here must not set off the host's single-key shortcuts.
+  frame.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation());
+
+  const changed: string[] = [];
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  function refresh(paths: string[]): Promise<unknown> {
+    const shown = preview.path;
+    if (shown && paths.some((path) => isWithin(shown, path))) preview.show(shown);
+    search.refresh();
+    return Promise.all([tree.refresh(paths), storage.refresh()]).catch(prompts.fail);
+  }
+  const stopWatching = files.onChange(({ path, from }) => {
+    if (!changed.length) timer = setTimeout(() => refresh(changed.splice(0)), batchMs);
+    changed.push(path, from ?? path);
+  });
+  await refresh(["/"]);
+
+  return {
+    reveal: (path) => tree.reveal(`/${path.split("/").filter(Boolean).join("/")}`),
+    destroy() {
+      stopWatching();
+      clearTimeout(timer);
+      search.cancel();
+      host.remove();
+    },
+  };
+}

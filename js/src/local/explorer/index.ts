@@ -1,0 +1,26 @@
+/** The file explorer's public face. Its code and styles load when it is first mounted. */
+
+import type { EmbedOptions } from "../embed/tasks.ts";
+
+export interface ExplorerOptions extends EmbedOptions {
+  /** The OPFS folder to show: the `root` given to `localTools`. */
+  readonly root?: string;
+  readonly colorScheme?: "auto" | "light" | "dark";
+  /** Called when the user opens a file. Return `true` if the page shows it itself, in place of the preview. */
+  onOpen?(file: { path: string; line?: number }): boolean | undefined;
+}
+
+export interface Explorer {
+  /** Opens the folders above `path` and selects it. */
+  reveal(path: string): Promise<void>;
+  destroy(): void;
+}
+
+/** Appends a file explorer to `target`, an element or a selector, and fills its height. */
+export async function mountExplorer(
+  target: Element | string,
+  options: ExplorerOptions = {},
+): Promise<Explorer> {
+  const { createExplorer } = await import("./explorer.ts");
+  return createExplorer(target, options);
+}
