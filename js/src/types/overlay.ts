@@ -8,6 +8,14 @@ import type {
   WidgetDefinition,
 } from "./definitions.ts";
 import type { OverlayState, ToolCall, ToolProgress } from "./state.ts";
+import type {
+  ChatTransport,
+  SessionstreamTransport,
+  SnapshotEntity,
+  TokenSource,
+  Translation,
+  UiEventFrame,
+} from "./transport.ts";
 
 export interface Theme {
   readonly brand?: string;
@@ -21,10 +29,19 @@ export interface Theme {
 }
 
 export interface ChatOverlayConfig {
+  /** The relay's URL, such as `https://chat.example/assistant`. Short for a `sessionstreamTransport`. */
   readonly relay?: string;
+  readonly transport?: SessionstreamTransport | ChatTransport;
+  /** Translates a product's own events. Return nothing to keep the event, and `null` to drop it. */
+  readonly mapEvent?: Translation<UiEventFrame>;
+  /** The same for the entities of a snapshot. */
+  readonly mapEntity?: Translation<SnapshotEntity>;
+  /** The URL of a copy of `dist/cdn`, to load the WASM modules from. */
+  readonly assets?: string;
   readonly app?: string;
   readonly session?: { readonly id?: string; readonly userId?: string };
-  readonly token?: string | (() => string | undefined | Promise<string | undefined>);
+  readonly token?: TokenSource;
+  /** An object, a function that gives one, or an object with such functions in it. Read for each message. */
   readonly context?: object;
   readonly suggestions?: readonly string[] | SuggestionProvider;
   readonly widgets?: readonly WidgetDefinition[];

@@ -11,6 +11,8 @@ export interface Failure {
   readonly code: string;
   readonly message: string;
   readonly retryable?: boolean;
+  /** When a message that met the rate limit is sent again, in milliseconds since 1970. */
+  readonly retryAt?: number;
 }
 
 interface Entity {

@@ -1,0 +1,19 @@
+import type { OverlayState } from "../types/state.ts";
+
+export const emptyState = (): OverlayState => ({
+  sessionId: "",
+  hydrated: false,
+  snapshotOrdinal: "0",
+  messages: {},
+  widgets: {},
+  toolCalls: {},
+  timeline: [],
+  outbox: [],
+  suggestions: [],
+  context: {},
+  status: "idle",
+  runId: "",
+  connection: "idle",
+  open: false,
+  errors: [],
+});

@@ -1,0 +1,198 @@
+/** The JavaScript copy of the runtime's state. Notices change it; `commit` hands out what changed. Unchanged items keep their identity. */
+
+import { ChatOverlayError } from "../error.ts";
+import type { Json, Message, OverlayState, TimelineItem, ToolCall, WidgetInstance } from "../types/state.ts";
+import type { ItemChange } from "../types/view.ts";
+import type { EntityKind, Notice, PatchOperation } from "./notices.ts";
+import { Records } from "./record.ts";
+
+type Fields = Record<string, unknown>;
+type StateChanges = { -readonly [Key in keyof OverlayState]?: OverlayState[Key] };
+
+export interface Slot {
+  readonly place: TimelineItem;
+  /** As the fold has it. */
+  fields: Fields;
+  /** What only this page knows: a widget's problem, a call's progress or its local result. */
+  local?: Fields;
+  /** What the view gets, or nothing if it must be made anew. */
+  item?: Fields;
+}
+
+export interface Commit {
+  readonly changes: StateChanges;
+  readonly items: ItemChange[];
+  readonly replaced: boolean;
+  readonly errors: ChatOverlayError[];
+}
+
+const timelineKinds: Partial<Record<EntityKind, TimelineItem["kind"]>> = {
+  Message: "message",
+  Widget: "widget",
+  ToolCall: "toolCall",
+};
+
+const emptyRecords = () => ({
+  message: new Records<Message>(),
+  widget: new Records<WidgetInstance>(),
+  toolCall: new Records<ToolCall>(),
+});
+
+export const isSame = (one: unknown, other: unknown): boolean =>
+  JSON.stringify(one) === JSON.stringify(other);
+
+export class Mirror {
+  records = emptyRecords();
+  /** By the runtime's index. Entities outside the timeline leave gaps. */
+  slots: Slot[] = [];
+  /** The slots that have changed, and the text by which each has only grown. */
+  readonly dirty = new Map<Slot, string | undefined>();
+  #timeline: TimelineItem[] = [];
+  #hasGrown = false;
+  /** While a timeline is being replaced, the slots of the one before. */
+  #previous?: Map<string, Slot>;
+  #changes: StateChanges = {};
+  #errors: ChatOverlayError[] = [];
+
+  /** Returns false if the notice is not about the state. */
+  apply(notice: Notice): boolean {
+    const slot = this.slots[notice[1] as number] as Slot;
+    switch (notice[0]) {
+      case "text": {
+        const grown = this.dirty.has(slot) ? this.dirty.get(slot) : "";
+        slot.fields = { ...slot.fields, content: slot.fields.content + notice[3], updatedOrdinal: notice[2] };
+        this.#touch(slot, grown === undefined ? grown : grown + notice[3]);
+        break;
+      }
+      case "patch":
+        slot.fields = {
+          ...slot.fields,
+          props: notice[3].reduce(patched, slot.fields.props as Json),
+          updatedOrdinal: notice[2],
+        };
+        this.setLocal(slot, slot.local?.problem ? { problem: slot.local.problem } : undefined);
+        break;
+      case "entity":
+        this.#put(notice[1], notice[2], notice[3]);
+        break;
+      case "problem":
+      case "result":
+        if (!isSame(slot.local?.[notice[0]] ?? null, notice[2])) {
+          this.setLocal(slot, notice[2] ? { [notice[0]]: notice[2] } : undefined);
+        }
+        break;
+      case "timeline":
+        this.#previous ??= new Map();
+        for (const old of this.slots) if (old) this.#previous.set(old.place.kind + old.place.id, old);
+        [this.slots, this.#timeline, this.#hasGrown] = [[], [], true];
+        this.dirty.clear();
+        this.change({ snapshotOrdinal: notice[1], hydrated: notice[2], suggestions: [], context: {} });
+        this.change({ status: "idle", runId: "", runError: undefined });
+        break;
+      case "outbox":
+      case "connection":
+        this.change({ [notice[0]]: notice[1] });
+        break;
+      case "session":
+        this.change({ sessionId: notice[1] });
+        break;
+      case "error":
+        this.#errors.push(new ChatOverlayError(notice[1].code, notice[1].message));
+        break;
+      default:
+        return false;
+    }
+    return true;
+  }
+
+  change(changes: StateChanges): void {
+    Object.assign(this.#changes, changes);
+  }
+
+  setLocal(slot: Slot, local: Fields | undefined): void {
+    slot.local = local;
+    this.#touch(slot);
+  }
+
+  #touch(slot: Slot, appended?: string): void {
+    slot.item = undefined;
+    this.dirty.set(slot, appended);
+  }
+
+  #put(index: number, entityKind: EntityKind, fields: Fields): void {
+    const kind = timelineKinds[entityKind];
+    if (!kind) {
+      const { status, runId, error: runError, suggestions, context = {} } = fields;
+      const changes =
+        entityKind === "Run"
+          ? { status, runId, runError }
+          : suggestions
+            ? { suggestions }
+            : { context: context ?? {} };
+      this.change(changes as StateChanges);
+      return;
+    }
+    let slot = this.slots[index];
+    if (!slot) {
+      const old = this.#previous?.get(kind + fields.id);
+      slot = old ?? { place: { kind, id: fields.id as string }, fields };
+      this.slots[index] = slot;
+      this.#timeline.push(slot.place);
+      this.#hasGrown = true;
+      if (old?.item && isSame(old.fields, fields)) return;
+    }
+    slot.fields = fields;
+    this.setLocal(slot, undefined);
+  }
+
+  commit(state: OverlayState): Commit {
+    const [changes, errors, replaced] = [this.#changes, this.#errors, !!this.#previous];
+    [this.#changes, this.#errors, this.#previous] = [{}, [], undefined];
+    for (const key in changes) {
+      if (isSame(changes[key as "outbox"], state[key as "outbox"]) && key !== "suggestions")
+        delete changes[key as "outbox"];
+    }
+    const items: ItemChange[] = [];
+    for (const [slot, appended] of this.dirty) {
+      slot.item = slot.local ? { ...slot.fields, ...slot.local } : slot.fields;
+      if (!replaced) this.#record(slot);
+      items.push(appended ? { kind: slot.place.kind, id: slot.place.id, appended } : slot.place);
+    }
+    this.dirty.clear();
+    if (replaced) {
+      this.records = emptyRecords();
+      for (const slot of this.slots) if (slot) this.#record(slot);
+    }
+    if (replaced || items.length) {
+      changes.messages = this.records.message.record();
+      changes.widgets = this.records.widget.record();
+      changes.toolCalls = this.records.toolCall.record();
+    }
+    if (this.#hasGrown) changes.timeline = [...this.#timeline];
+    this.#hasGrown = false;
+    if (errors.length) changes.errors = [...state.errors, ...errors].slice(-50);
+    return { changes, items, replaced, errors };
+  }
+
+  #record(slot: Slot): void {
+    this.records[slot.place.kind].set(slot.item as never);
+  }
+}
+
+/** Applies an operation to a copy of the containers on its path. */
+function patched(target: Json, [op, path, value]: PatchOperation): Json {
+  const [step, ...rest] = path;
+  if (step === undefined)
+    return op === 0 ? value : typeof target === "string" ? target + value : [...(target as Json[]), value];
+  const isRemoved = op === 2 && !rest.length;
+  if (Array.isArray(target)) {
+    const [items, index] = [[...target], step === "-" ? target.length : +step];
+    if (isRemoved) items.splice(index, 1);
+    else items[index] = patched(items[index] as Json, [op, rest, value]);
+    return items;
+  }
+  const members = target as Record<string, Json>;
+  const copy = { ...members, [step]: isRemoved ? null : patched(members[step] as Json, [op, rest, value]) };
+  if (isRemoved) delete copy[step];
+  return copy;
+}

@@ -1,0 +1,208 @@
+/**
+ * The overlay object, and all that it does before the runtime is needed: listeners, definitions, the launcher.
+ * It ships in the loader, so everything else belongs in runtime.ts.
+ */
+
+import { ChatOverlayError } from "../error.ts";
+import type { ToolDefinition, WidgetDefinition } from "../types/definitions.ts";
+import type { ChatOverlay, ChatOverlayConfig, OverlayEvents } from "../types/overlay.ts";
+import type { OverlayState } from "../types/state.ts";
+import type { SessionstreamTransport } from "../types/transport.ts";
+import type { MountView } from "../types/view.ts";
+import { createLauncher, type Launcher } from "../view/launcher.ts";
+import { emptyState } from "./empty-state.ts";
+import { notify } from "./notify.ts";
+import { stored } from "./stored.ts";
+
+const delegated = [
+  "send",
+  "command",
+  "stop",
+  "retry",
+  "cancel",
+  "approve",
+  "act",
+  "hydrate",
+  "prefetch",
+  "reset",
+] as const;
+
+/** The lazily loaded rest of the overlay. */
+export interface Engine extends Pick<ChatOverlay, (typeof delegated)[number] | "setContext" | "destroy"> {
+  call: ChatOverlay["tools"]["call"];
+  connect(): void;
+  /** The definitions, or who listens for diagnostics, have changed. */
+  redefine(): void;
+  showView(mountView: MountView, parts: Launcher): () => void;
+}
+
+export interface Shell {
+  readonly overlay: ChatOverlay;
+  config: ChatOverlayConfig;
+  state: OverlayState;
+  readonly widgets: Set<WidgetDefinition>;
+  readonly tools: Set<ToolDefinition>;
+  /** Patches from `setContext` that wait for the runtime. */
+  readonly patches: object[];
+  readonly listeners: Record<string, Set<(detail: never) => void> | undefined>;
+  /** Stems of storage keys: one for the relay, and one for this overlay. */
+  readonly keys: readonly [relay: string, overlay: string];
+  parts?: Launcher;
+  engine?: Engine;
+  destroyed?: boolean;
+  update(changes: Partial<OverlayState>): void;
+  emit<Name extends keyof OverlayEvents>(event: Name, detail: OverlayEvents[Name]): void;
+  report(error: ChatOverlayError): void;
+}
+
+/** The 1 is the format of all that is kept in Web Storage. */
+const relayKey = (config: ChatOverlayConfig): string =>
+  `chat-overlay:1:${(config.transport as SessionstreamTransport | undefined)?.url ?? config.relay ?? ""}`.replace(
+    /\/+$/,
+    "",
+  );
+
+export const overlayKey = (config: ChatOverlayConfig): string =>
+  `${relayKey(config)} ${config.app ?? "default"} ${config.session?.id ?? ""} `;
+
+export function createShell(config: ChatOverlayConfig): Shell {
+  const key = overlayKey(config);
+  const listeners: Shell["listeners"] = {};
+  let loading: Promise<Engine> | undefined;
+  let view: { hide?: () => void } | undefined;
+
+  const failToLoad = (cause: unknown): never => {
+    const error = new ChatOverlayError("LOAD_FAILED", `The chat could not load: ${cause}`, { cause });
+    if (shell.parts) shell.parts.launcher.title = "The chat could not load. Try again.";
+    shell.update(shell.engine ? { open: false } : { open: false, connection: "unavailable" });
+    shell.report(error);
+    throw error;
+  };
+
+  /** A failure is also in `errors`, so a caller who ignores the promise causes no unhandled rejection. */
+  const withEngine = <Result>(use: (engine: Engine) => Result | Promise<Result>): Promise<Result> => {
+    loading ??= import("./runtime.ts").then(
+      (module) => (shell.engine = module.startEngine(shell)),
+      (cause) => {
+        loading = undefined;
+        return failToLoad(cause);
+      },
+    );
+    const result = loading.then(use);
+    result.catch(() => {});
+    return result;
+  };
+
+  const showView = (): void => {
+    const { parts } = shell;
+    if (view || !parts || !shell.state.open) return;
+    const mine: { hide?: () => void } = {};
+    view = mine;
+    Promise.all([import("../view/index.ts").catch(failToLoad), withEngine((engine) => engine)]).then(
+      ([{ mountView }, engine]) => {
+        if (view === mine) mine.hide = engine.showView(mountView, parts);
+      },
+      () => {
+        view = undefined;
+      },
+    );
+  };
+
+  const connect = (): unknown => withEngine((engine) => engine.connect());
+
+  const setOpen = (open: boolean): void => {
+    if (open === shell.state.open || shell.destroyed) return;
+    stored("sessionStorage", `${key}open`, open ? "1" : "");
+    shell.update({ open });
+    shell.emit(open ? "open" : "close", undefined);
+    if (open) connect();
+    showView();
+  };
+
+  const add = <Item>(items: Set<Item>, item: Item): (() => void) => {
+    items.add(item);
+    shell.engine?.redefine();
+    return () => {
+      items.delete(item);
+      shell.engine?.redefine();
+    };
+  };
+
+  const on = (event: string, listener: (detail: never) => unknown): (() => void) => {
+    listeners[event] ??= new Set();
+    return add(listeners[event], listener);
+  };
+
+  const local: Omit<ChatOverlay, (typeof delegated)[number]> = {
+    mount(target) {
+      if (shell.destroyed) return;
+      const parent = typeof target === "string" ? document.querySelector(target) : (target ?? document.body);
+      if (parent) {
+        shell.parts ??= createLauncher(shell.config.theme, overlay.toggle);
+        if (shell.parts.element.parentNode !== parent) parent.append(shell.parts.element);
+        showView();
+      } else if (document.readyState === "loading") {
+        document.addEventListener("DOMContentLoaded", () => overlay.mount(target));
+      } else {
+        throw new ChatOverlayError("NOT_FOUND", `No element to mount in matches "${target}".`);
+      }
+    },
+    unmount() {
+      view?.hide?.();
+      shell.parts?.element.remove();
+      view = shell.parts = undefined;
+    },
+    open: () => setOpen(true),
+    close: () => setOpen(false),
+    toggle: () => setOpen(!shell.state.open),
+    destroy() {
+      if (shell.destroyed) return;
+      shell.destroyed = true;
+      overlay.unmount();
+      shell.engine?.destroy();
+      tearDown?.();
+    },
+    setContext: (patch) =>
+      void (shell.engine ? withEngine((engine) => engine.setContext(patch)) : shell.patches.push(patch)),
+    registerWidget: (widget) => add(shell.widgets, widget),
+    registerTool: (tool) => add(shell.tools, tool),
+    getState: () => shell.state,
+    subscribe: (listener) => on("state", () => listener(shell.state)),
+    on,
+    tools: { call: (...args) => withEngine((engine) => engine.call(...args)) },
+  };
+  const overlay = local as ChatOverlay;
+  for (const name of delegated) {
+    overlay[name] = (...args: unknown[]) =>
+      withEngine((engine) => (engine[name] as (...args: unknown[]) => never)(...args));
+  }
+
+  const shell: Shell = {
+    overlay,
+    config,
+    listeners,
+    state: {
+      ...emptyState(),
+      sessionId: config.session?.id ?? "",
+      open: !!stored("sessionStorage", `${key}open`),
+    },
+    widgets: new Set(),
+    tools: new Set(),
+    patches: [],
+    keys: [relayKey(config), key],
+    update(changes) {
+      shell.state = { ...shell.state, ...changes };
+      shell.emit("state" as "open", undefined);
+    },
+    emit: (event, detail) => shell.destroyed || notify(listeners[event], detail as never),
+    report(error) {
+      shell.update({ errors: [...shell.state.errors.slice(-49), error] });
+      shell.emit("error", error);
+    },
+  };
+
+  let tearDown: ReturnType<NonNullable<ChatOverlayConfig["setup"]>>;
+  tearDown = config.setup?.(overlay);
+  if (shell.state.open || stored("localStorage", `${key}busy`)) connect();
+  return shell;
+}

@@ -1,0 +1,60 @@
+/** The bare reducer: the runtime's fold and the JavaScript copy, with no connection, storage or tools. */
+
+import { instantiate } from "../../generated/sdk.factory.js";
+import { loadWasm, setAssetFolder } from "../assets.ts";
+import type { Message, OverlayState, ToolCall, WidgetInstance } from "../types/state.ts";
+import type { Snapshot, UiEventFrame } from "../types/transport.ts";
+import { emptyState } from "./empty-state.ts";
+import { Mirror } from "./mirror.ts";
+import type { Notice } from "./notices.ts";
+import { notify } from "./notify.ts";
+
+export interface OverlayStore {
+  /** Replaces the state. */
+  applySnapshot(snapshot: Snapshot): void;
+  /** Ignores a frame that is stale or unknown. */
+  applyUIEvent(frame: UiEventFrame): void;
+  getState(): OverlayState;
+  subscribe(listener: (state: OverlayState) => void): () => void;
+  /** Each gives its items in the timeline's order. */
+  selectMessages(): Message[];
+  selectWidgets(): WidgetInstance[];
+  selectToolCalls(): ToolCall[];
+}
+
+export async function createStore(assets?: string): Promise<OverlayStore> {
+  setAssetFolder(assets);
+  const runtime = new (await instantiate(await loadWasm("sdk"))).Runtime("{}");
+  const mirror = new Mirror();
+  const listeners = new Set<() => void>();
+  let state = emptyState();
+
+  function apply(frame: object): void {
+    runtime.call(0, "frame", "", JSON.stringify(frame));
+    const notices: Notice[] = JSON.parse(runtime.drain(0));
+    if (!notices.length) return;
+    for (const notice of notices) mirror.apply(notice);
+    state = { ...state, ...mirror.commit(state).changes };
+    notify(listeners);
+  }
+
+  const select = <Item>(kind: string, record: Readonly<Record<string, Item>>): Item[] =>
+    state.timeline.filter((item) => item.kind === kind).map(({ id }) => record[id] as Item);
+
+  return {
+    applySnapshot(snapshot) {
+      mirror.change({ sessionId: snapshot.sessionId ?? state.sessionId });
+      apply({ snapshot });
+    },
+    applyUIEvent: (uiEvent) => apply({ uiEvent }),
+    getState: () => state,
+    subscribe(listener) {
+      const call = (): void => listener(state);
+      listeners.add(call);
+      return () => listeners.delete(call);
+    },
+    selectMessages: () => select("message", state.messages),
+    selectWidgets: () => select("widget", state.widgets),
+    selectToolCalls: () => select("toolCall", state.toolCalls),
+  };
+}

@@ -1,0 +1,73 @@
+/** The script tag: defines the global `ChatOverlay`, and mounts an overlay if the tag has `data-relay`. */
+
+import { defineAction, defineSuggestionProvider, defineTool, defineWidget } from "./define.ts";
+import { ChatOverlayError } from "./error.ts";
+import { createShell, overlayKey, type Shell } from "./overlay/shell.ts";
+import type { ToolDefinition, WidgetDefinition } from "./types/definitions.ts";
+import type { ChatOverlay, ChatOverlayConfig, Theme } from "./types/overlay.ts";
+
+type MountConfig = ChatOverlayConfig & { el?: Element | string };
+
+const entries: Record<string, () => Promise<unknown>> = {
+  ecommerce: () => import("./ecommerce/index.ts"),
+  local: () => import("./local/index.ts"),
+  devtools: () => import("./devtools/index.ts"),
+};
+
+function createGlobal() {
+  const widgets: WidgetDefinition[] = [];
+  const tools: ToolDefinition[] = [];
+  let shells: Shell[] = [];
+  const global = {
+    instance: undefined as ChatOverlay | undefined,
+    mount(config: MountConfig = {}): ChatOverlay {
+      shells = shells.filter((shell) => !shell.destroyed);
+      // A page that swaps its body runs its scripts again, and must get its overlay back, not a second one.
+      let shell = shells.find(
+        (other) =>
+          overlayKey(other.config) === overlayKey(config) &&
+          other.config.session?.userId === config.session?.userId &&
+          ((other.config as MountConfig).el === config.el || !other.parts?.element.isConnected),
+      );
+      if (shell) {
+        shell.config = config;
+        shell.engine?.redefine();
+      } else {
+        shell = createShell(config);
+        shells.push(shell);
+        widgets.forEach(shell.overlay.registerWidget);
+        tools.forEach(shell.overlay.registerTool);
+      }
+      shell.overlay.mount(config.el);
+      global.instance = shell.overlay;
+      return shell.overlay;
+    },
+    defineWidget(...args: Parameters<typeof defineWidget>): WidgetDefinition {
+      const widget: WidgetDefinition = defineWidget(...args);
+      widgets.push(widget);
+      for (const shell of shells) shell.overlay.registerWidget(widget);
+      return widget;
+    },
+    defineTool(...args: Parameters<typeof defineTool>): ToolDefinition {
+      const tool: ToolDefinition = defineTool(...args);
+      tools.push(tool);
+      for (const shell of shells) shell.overlay.registerTool(tool);
+      return tool;
+    },
+    defineAction,
+    defineSuggestionProvider,
+    load: (entry: string): Promise<unknown> =>
+      entries[entry]?.() ??
+      Promise.reject(new ChatOverlayError("UNKNOWN_ENTRY", `"${entry}" is none of ${Object.keys(entries)}.`)),
+  };
+  return global;
+}
+
+const host = window as { ChatOverlay?: ReturnType<typeof createGlobal> };
+// An element with that id shows up on `window` too.
+const global = host.ChatOverlay?.mount ? host.ChatOverlay : createGlobal();
+host.ChatOverlay = global;
+
+const { relay, app, assets, ...theme } = document.currentScript?.dataset ?? {};
+if (relay) global.mount({ relay, app, assets, theme: theme as Theme });
+dispatchEvent(new CustomEvent("chat-overlay:ready", { detail: global }));

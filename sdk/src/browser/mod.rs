@@ -1,0 +1,125 @@
+//! Drives the runtime in a page or in Node: carries out effects with web APIs, and turns their outcomes into inputs.
+//!
+//! A callback only queues an input and wakes the facade. The facade then calls `drain`, so all logic runs
+//! beneath its `try`, where a trap is noticed and answered with a restart.
+
+mod network;
+mod page;
+mod records;
+mod tab;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use chat_proto::schema::{Matcher, PatternEngine};
+use js_sys::{Function, Map};
+use wasm_bindgen::prelude::*;
+
+use crate::fields::decode;
+use crate::{Config, Effect, Input, Millis};
+use page::{Page, Settings};
+
+#[wasm_bindgen]
+extern "C" {
+    /// Unlike the one in `js_sys`, this constructor may fail.
+    type RegExp;
+    #[wasm_bindgen(constructor, catch)]
+    fn new(source: &str, flags: &str) -> Result<RegExp, JsValue>;
+    #[wasm_bindgen(method)]
+    fn test(this: &RegExp, text: &str) -> bool;
+}
+
+struct BrowserPatterns;
+
+impl PatternEngine for BrowserPatterns {
+    fn compile(&self, source: &str) -> Option<Matcher> {
+        // Common patterns such as `[\w-.]` are errors with the `u` flag.
+        let pattern = RegExp::new(source, "u").or_else(|_| RegExp::new(source, "")).ok()?;
+        Some(Box::new(move |text| Some(pattern.test(text))))
+    }
+}
+
+#[wasm_bindgen]
+pub struct Runtime {
+    core: crate::Runtime,
+    settings: Settings,
+    /// Absent in a bare store, whose effects go nowhere.
+    page: Option<Rc<Page>>,
+    /// Calls that came before the page had started.
+    early: Option<Vec<Input>>,
+}
+
+#[wasm_bindgen]
+impl Runtime {
+    #[wasm_bindgen(constructor)]
+    pub fn new(config: &str) -> Self {
+        let config = decode(config);
+        let core = crate::Runtime::new(Config::from_json(&config), Box::new(BrowserPatterns));
+        Self { core, settings: Settings(config), page: None, early: None }
+    }
+
+    /// `wake` asks for a `drain` soon. To stop, even after a trap, call every function in `resources`.
+    pub fn start(&mut self, wake: Function, resources: Map) {
+        let settings = std::mem::take(&mut self.settings);
+        let page = Rc::new(Page {
+            settings,
+            wake,
+            resources,
+            inputs: RefCell::default(),
+            handles: RefCell::default(),
+        });
+        page::spawn(tab::start(page.clone()));
+        (self.page, self.early) = (Some(page), Some(Vec::new()));
+    }
+
+    pub fn call(&mut self, now: f64, name: String, id: String, json: String) {
+        let input = Input::Call { name, id, json };
+        match &mut self.early {
+            Some(early) => early.push(input),
+            None => self.core.handle(now as Millis, input),
+        }
+    }
+
+    /// Handles what has happened, and returns the notices as JSON.
+    pub fn drain(&mut self, now: f64) -> String {
+        let now = now as Millis;
+        if let Some(page) = &self.page {
+            for input in page.inputs.take() {
+                self.core.handle(now, input);
+                for call in self.early.take().unwrap_or_default() {
+                    self.core.handle(now, call);
+                }
+            }
+        }
+        for effect in self.core.take_effects() {
+            if let Some(page) = &self.page {
+                perform(page, effect, now);
+            }
+        }
+        self.core.take_notices()
+    }
+}
+
+fn perform(page: &Rc<Page>, effect: Effect, now: Millis) {
+    match effect {
+        Effect::Wake(at) => page.wake_in(at.saturating_sub(now)),
+        Effect::Open { stream, channel, session, token } => {
+            network::open(page, stream, channel, &session, &token)
+        }
+        Effect::Send(frame) => network::send(page, &frame),
+        Effect::Close => page.release(network::STREAM),
+        Effect::Request { request, route, token, body } => {
+            network::request(page, request, route, &token, &body)
+        }
+        Effect::Recall => page::spawn(tab::recall(page.clone())),
+        Effect::Remember(record) => tab::remember(page, record),
+        Effect::Load { prefix } => records::load(page, prefix),
+        Effect::Put { key, record } => records::put(page, &key, &record),
+        Effect::Claim { key, record } => records::claim(page, key, &record),
+        Effect::Erase { prefix } => records::erase(page, &prefix),
+        Effect::Flush { id } => records::flush(page, id),
+        Effect::Broadcast(message) => tab::broadcast(page, &message),
+        Effect::NoteTab(note) => tab::note(page, &note),
+        Effect::NoteBusy(busy) => tab::note_busy(page, busy),
+    }
+}

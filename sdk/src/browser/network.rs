@@ -1,0 +1,150 @@
+//! The socket, the event stream and the HTTP requests.
+
+use std::rc::Rc;
+
+use js_sys::{Array, Uint8Array, encode_uri_component};
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortController, AbortSignal, ReadableStreamDefaultReader, Response, WebSocket};
+
+use super::page::{Page, bound, listen, member, outcome, spawn, text_of};
+use crate::fields::{Fields, encode, join, object, text};
+use crate::{Channel, EventStream, Input, Reply, Route};
+
+pub const STREAM: &str = "stream";
+const REQUEST_PATIENCE_MS: u32 = 30_000;
+
+#[wasm_bindgen]
+extern "C" {
+    fn fetch(url: &str, init: &JsValue) -> JsValue;
+}
+
+fn escaped(text: &str) -> String {
+    JsValue::from(encode_uri_component(text)).as_string().unwrap_or_default()
+}
+
+fn with_query(page: &Page, url: &str) -> String {
+    let start = if url.bytes().any(|byte| byte == b'?') { "&app=" } else { "?app=" };
+    join(&[url, start, &escaped(page.settings.text("app")), "&clientId=", page.settings.text("clientId")])
+}
+
+pub fn open(page: &Rc<Page>, stream: u32, channel: Channel, session: &str, token: &str) {
+    page.release(STREAM);
+    let opened = match channel {
+        Channel::Socket => open_socket(page, stream, token),
+        Channel::EventStream => open_events(page, stream, session, token),
+    };
+    if opened.is_none() {
+        page.push(Input::Closed { stream, reply: Reply::default() });
+    }
+}
+
+fn open_socket(page: &Rc<Page>, stream: u32, token: &str) -> Option<()> {
+    // Servers that take no token select no subprotocol, which fails a socket that offered one.
+    let protocols = Array::new();
+    if !token.is_empty() {
+        protocols.push(&"sessionstream.v1".into());
+        protocols.push(&join(&["bearer.", token]).into());
+    }
+    let socket =
+        WebSocket::new_with_str_sequence(&with_query(page, page.settings.text("socketUrl")), &protocols)
+            .ok()?;
+    let on_message = move |event| Some(Input::Frame { stream, text: text_of(&event, "data") });
+    listen(&socket, "message", &page.callback(Box::new(on_message)));
+    // Node ends a failed socket with `error` alone. The runtime ignores a second end.
+    let on_end = page.callback(Box::new(move |event| {
+        let status = member(&event, "code").as_f64().unwrap_or_default() as u16;
+        Some(Input::Closed { stream, reply: Reply { status, ..Reply::default() } })
+    }));
+    listen(&socket, "close", &on_end);
+    listen(&socket, "error", &on_end);
+    page.own(STREAM, &bound(&socket, "close", &1000.into()));
+    page.handles.borrow_mut().socket = Some(socket);
+    Some(())
+}
+
+pub fn send(page: &Page, frame: &str) {
+    if let Some(socket) = &page.handles.borrow().socket {
+        let _ = socket.send_with_str(frame);
+    }
+}
+
+fn open_events(page: &Rc<Page>, stream: u32, session: &str, token: &str) -> Option<()> {
+    let controller = AbortController::new().ok()?;
+    page.own(STREAM, &bound(&controller, "abort", &JsValue::UNDEFINED));
+    let url = join(&[page.settings.text("baseUrl"), "/sessions/", &escaped(session), "/events"]);
+    let pending = begin(page, &with_query(page, &url), token, None, &controller.signal());
+    let page = page.clone();
+    spawn(async move {
+        let reply = read_events(&page, stream, pending).await.unwrap_or_default();
+        page.push(Input::Closed { stream, reply });
+    });
+    Some(())
+}
+
+async fn read_events(page: &Page, stream: u32, pending: JsValue) -> Option<Reply> {
+    let response: Response = outcome(pending).await?.unchecked_into();
+    if response.status() != 200 {
+        return read_reply(response).await;
+    }
+    let reader: ReadableStreamDefaultReader = response.body()?.get_reader().unchecked_into();
+    let mut events = EventStream::default();
+    loop {
+        let chunk = member(&outcome(reader.read().into()).await?, "value");
+        if !chunk.is_truthy() {
+            return None;
+        }
+        for text in events.feed(&chunk.unchecked_into::<Uint8Array>().to_vec()) {
+            page.push(Input::Frame { stream, text });
+        }
+    }
+}
+
+pub fn request(page: &Rc<Page>, request: u32, route: Route, token: &str, body: &str) {
+    let base = page.settings.text("baseUrl");
+    let url = match route {
+        Route::Visitors => join(&[base, "/visitors"]),
+        Route::Claim => join(&[base, "/visitors/claim"]),
+        Route::Sessions => with_query(page, &join(&[base, "/sessions"])),
+        Route::Commands => page.settings.text("commandUrl").into(),
+    };
+    let body = (route != Route::Sessions).then_some(body);
+    let pending = begin(page, &url, token, body, &AbortSignal::timeout_with_u32(REQUEST_PATIENCE_MS));
+    let page = page.clone();
+    spawn(async move {
+        let reply = match outcome(pending).await {
+            Some(response) => read_reply(response.unchecked_into()).await,
+            None => None,
+        };
+        page.push(Input::Replied { request, reply: reply.unwrap_or_default() });
+    });
+}
+
+/// A POST if there is a body, even an empty one.
+fn begin(page: &Page, url: &str, token: &str, body: Option<&str>, signal: &AbortSignal) -> JsValue {
+    let mut headers = page.settings.0.member("headers").clone();
+    if !token.is_empty() {
+        headers.set_member("authorization", text(&join(&["Bearer ", token])));
+    }
+    if body.is_some_and(|body| !body.is_empty()) {
+        headers.set_member("content-type", text("application/json"));
+    }
+    let method = text(if body.is_some() { "POST" } else { "GET" });
+    let init = js_sys::JSON::parse(&encode(&object(&mut [("method", method), ("headers", headers)])))
+        .unwrap_or_default();
+    let _ = js_sys::Reflect::set(&init, &"signal".into(), signal);
+    if let Some(body) = body {
+        let _ = js_sys::Reflect::set(&init, &"body".into(), &body.into());
+    }
+    fetch(url, &init)
+}
+
+async fn read_reply(response: Response) -> Option<Reply> {
+    let seconds =
+        response.headers().get("retry-after").ok().flatten().and_then(|header| header.parse::<u64>().ok());
+    let body = outcome(response.text().ok()?.into()).await?.as_string()?;
+    Some(Reply {
+        status: response.status(),
+        body,
+        retry_after: seconds.unwrap_or_default().min(86_400) * 1000,
+    })
+}

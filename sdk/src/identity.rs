@@ -1,0 +1,306 @@
+//! Who is chatting: the token, the conversation, and the partition of storage that is theirs.
+//!
+//! All tabs share one record for each relay, read and written under a lock:
+//! `{ who, partition, visitors: { userId: { token, made } }, sessions: { app: id } }`.
+//! A new person gets a new partition and the old one is erased. Only a guest who signs in keeps theirs.
+
+use chat_proto::v1::Failure;
+use serde_json::Value;
+
+use crate::fields::{Fields, decode, encode, failure, join, object, text};
+use crate::output::{NEVER, Output};
+use crate::{Effect, Millis, Reply, Route};
+
+/// A visitor token lasts 90 days, so anyone who comes back within 83 keeps their conversation.
+const RENEW_AFTER: Millis = 7 * 24 * 3_600_000;
+const HOST_PATIENCE: Millis = 30_000;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Step {
+    #[default]
+    Idle,
+    /// The host's token function is running.
+    Asking,
+    Recalling,
+    Requesting(Route),
+    Waiting,
+    Ready,
+    SignedOut,
+}
+
+#[derive(Default)]
+pub struct Identity {
+    pub step: Step,
+    pub token: String,
+    /// Empty until known. Known before the token is, if this browser has been here.
+    pub partition: String,
+    pub session: String,
+    /// The question to the host, or the request, whose answer is awaited.
+    pub awaited: u32,
+    /// Why the step is `SignedOut`.
+    pub failure: Failure,
+    /// Set when the person changes, for the runtime to take.
+    pub is_someone_else: bool,
+    record: Value,
+    /// The record as it is stored, or `None` if that one is another person's and must be left alone.
+    stored: Option<String>,
+    /// The subject of the host's token. `None` for a guest.
+    subject: Option<String>,
+    /// The host could not say who is there, so the last person's data is only being shown.
+    presumed: bool,
+    /// The relay has been asked for the latest conversation. Empty if there is none.
+    latest: Option<String>,
+    /// A visitor token that the relay refused, or whose conversations have moved to the user.
+    spent: String,
+    renewal_tried: bool,
+    refusals: u32,
+    failures: u32,
+    deadline: Millis,
+}
+
+impl Identity {
+    pub fn deadline(&self) -> Millis {
+        if matches!(self.step, Step::Asking | Step::Waiting) { self.deadline } else { NEVER }
+    }
+
+    /// Finds out anew who is there, unless that is under way.
+    pub fn check(&mut self, out: &mut Output) {
+        if matches!(self.step, Step::Asking | Step::Recalling | Step::Requesting(_)) {
+            return;
+        }
+        if !out.config.host_tokens {
+            return self.recall(out);
+        }
+        (self.step, self.awaited, self.deadline) = (Step::Asking, out.next_number(), out.now + HOST_PATIENCE);
+        out.notice("token", &mut [self.awaited.into()]);
+    }
+
+    pub fn expire(&mut self, out: &mut Output) {
+        match self.step {
+            Step::Asking => self.host_failed("it took too long", false, out),
+            _ => self.check(out),
+        }
+    }
+
+    fn recall(&mut self, out: &mut Output) {
+        self.step = Step::Recalling;
+        out.effect(Effect::Recall);
+    }
+
+    /// An empty token means a guest.
+    pub fn host_answered(&mut self, token: &str, subject: &str, out: &mut Output) {
+        self.subject = (!token.is_empty()).then(|| subject.into());
+        (self.token, self.presumed) = (token.into(), false);
+        self.recall(out);
+    }
+
+    pub fn host_failed(&mut self, reason: &str, offline: bool, out: &mut Output) {
+        if !self.token.is_empty() && !self.session.is_empty() && self.failures == 0 {
+            self.step = Step::Ready;
+        } else if offline && self.partition.is_empty() && !self.presumed {
+            self.presumed = true;
+            self.recall(out);
+        } else if offline {
+            self.wait(0, out);
+        } else {
+            self.sign_out(&failure("TOKEN_FAILED", &["The `token` function failed: ", reason]), out);
+        }
+    }
+
+    pub fn recalled(&mut self, stored: String, out: &mut Output) {
+        if self.step != Step::Recalling {
+            return out.effect(Effect::Remember(None));
+        }
+        let record = decode(&stored);
+        let user = join(&["\n", &out.config.user_id]);
+        if self.presumed {
+            if record.text("who").ends_with(&user) {
+                self.record = record;
+                self.adopt(out);
+            }
+            out.effect(Effect::Remember(None));
+            return self.wait(0, out);
+        }
+        let who = match &self.subject {
+            Some(subject) => join(&["user ", subject, &user]),
+            None => join(&["guest", &user]),
+        };
+        self.stored = Some(stored);
+        self.is_someone_else |= self.record.text("who") != who;
+        if record.is_object() {
+            if record.text("who") != who && self.record.text("who") == who {
+                self.stored = None;
+            } else {
+                self.record = record;
+            }
+        }
+        let before = self.record.text("who");
+        if before != who {
+            let was_guest = before == "guest\n" || before.strip_prefix("guest") == Some(&user);
+            if !(was_guest && self.subject.is_some()) {
+                out.effect(Effect::Erase { prefix: join(&[&out.config.relay, "\n"]) });
+                self.record.set_member("partition", text(&out.next_id()));
+                self.record.set_member("sessions", Value::Null);
+            }
+            self.record.set_member("who", text(&who));
+            self.latest = None;
+        }
+        self.advance(out);
+    }
+
+    /// Takes the next step with the lock held.
+    fn advance(&mut self, out: &mut Output) {
+        let user = out.config.user_id.clone();
+        let has_own = self.record.member("visitors").member(&user).is_object();
+        let owner = if has_own || self.subject.is_none() { user.as_str() } else { "" };
+        if self.record.member("visitors").member(owner).text("token") == self.spent && !self.spent.is_empty()
+        {
+            self.set_entry("visitors", owner, Value::Null);
+        }
+        let visitor = self.record.member("visitors").member(owner).clone();
+        let guest_token = visitor.text("token");
+        self.adopt(out);
+        let routes = out.config.relay_routes;
+        if self.subject.is_none() {
+            self.token = guest_token.into();
+            let is_old = !self.renewal_tried && out.now > visitor.number("made") + RENEW_AFTER;
+            if routes && (guest_token.is_empty() || is_old) {
+                // The lock stays held, so that tabs which start together become one visitor.
+                return self.request(Route::Visitors, String::new(), out);
+            }
+        }
+        let needs_latest = self.subject.is_some() || self.session.is_empty();
+        if routes && self.subject.is_some() && !guest_token.is_empty() {
+            self.request(Route::Claim, encode(&object(&mut [("token", text(guest_token))])), out);
+            self.spent = guest_token.into();
+        } else if routes && needs_latest && self.latest.is_none() && out.config.session_id.is_empty() {
+            self.request(Route::Sessions, String::new(), out);
+        } else {
+            if out.config.session_id.is_empty() {
+                let latest = self.latest.replace(String::new()).unwrap_or_default();
+                if !latest.is_empty() || self.session.is_empty() {
+                    self.session = if latest.is_empty() { out.next_id() } else { latest };
+                    self.set_entry("sessions", &out.config.app, text(&self.session));
+                }
+            }
+            (self.step, self.failures) = (Step::Ready, 0);
+        }
+        self.remember(out);
+    }
+
+    fn adopt(&mut self, out: &Output) {
+        self.partition = self.record.text("partition").into();
+        self.session = match out.config.session_id.as_str() {
+            "" => self.record.member("sessions").text(&out.config.app).into(),
+            given => given.into(),
+        };
+    }
+
+    fn set_entry(&mut self, table: &str, key: &str, value: Value) {
+        let mut entries = self.record.take_member(table);
+        entries.set_member(key, value);
+        self.record.set_member(table, entries);
+    }
+
+    fn remember(&mut self, out: &mut Output) {
+        let record = encode(&self.record);
+        let stored = self.stored.take().filter(|stored| *stored != record);
+        out.effect(Effect::Remember(stored.is_some().then_some(record)));
+        if stored.is_some_and(|stored| decode(&stored).text("who") != self.record.text("who")) {
+            out.broadcast(&object(&mut [("kind", text("identity"))]));
+        }
+    }
+
+    fn request(&mut self, route: Route, body: String, out: &mut Output) {
+        (self.step, self.awaited) = (Step::Requesting(route), out.request(route, &self.token, body));
+    }
+
+    pub fn replied(&mut self, reply: &Reply, out: &mut Output) {
+        let Step::Requesting(route) = self.step else { return };
+        let (body, failure) = (decode(&reply.body), reply.failure(&out.config.relay));
+        if route == Route::Visitors {
+            let is_renewal = !self.token.is_empty();
+            self.renewal_tried = true;
+            if !body.text("token").is_empty() {
+                let visitor = object(&mut [("token", text(body.text("token"))), ("made", out.now.into())]);
+                self.set_entry("visitors", &out.config.user_id, visitor);
+                if !is_renewal {
+                    self.latest = Some(String::new());
+                }
+            } else if matches!(reply.status, 404 | 405) {
+                // Other sessionstream servers have no visitors, and take no token.
+                out.config.relay_routes = false;
+            } else if !is_renewal {
+                self.remember(out);
+                return self.failed(reply, &failure, out);
+            }
+            return self.advance(out);
+        }
+        if failure.retryable || reply.refuses_token() {
+            if route == Route::Claim && (failure.retryable || self.refusals == 0) {
+                // A second refusal may be of the guest's token, which must not lock the user out.
+                self.spent.clear();
+            } else if route == Route::Claim {
+                return self.recall(out);
+            }
+            return self.failed(reply, &failure, out);
+        }
+        if route == Route::Sessions {
+            let sessions = body.member("sessions").items();
+            let was_claimed =
+                !self.spent.is_empty() && sessions.iter().any(|one| one.text("id") == self.session);
+            let latest = sessions.first().filter(|_| !was_claimed).map_or("", |latest| latest.text("id"));
+            self.latest = Some(latest.into());
+        }
+        self.recall(out);
+    }
+
+    fn failed(&mut self, reply: &Reply, failure: &Failure, out: &mut Output) {
+        if reply.refuses_token() {
+            self.step = Step::Ready;
+            self.refused(out);
+        } else if failure.retryable {
+            out.trouble(failure);
+            self.wait(reply.retry_after, out);
+        } else {
+            self.sign_out(failure, out);
+        }
+    }
+
+    fn wait(&mut self, at_least: Millis, out: &mut Output) {
+        (self.step, self.deadline) = (Step::Waiting, out.backoff(&mut self.failures, at_least));
+    }
+
+    fn sign_out(&mut self, failure: &Failure, out: &mut Output) {
+        (self.step, self.refusals, self.failure) = (Step::SignedOut, 0, failure.clone());
+        out.error(failure);
+    }
+
+    pub fn accepted(&mut self) {
+        self.refusals = 0;
+    }
+
+    /// The relay refused the token. A new one gets one chance.
+    pub fn refused(&mut self, out: &mut Output) {
+        if self.step != Step::Ready {
+            return;
+        }
+        let token = std::mem::take(&mut self.token);
+        if self.subject.is_none() {
+            self.spent = token;
+        }
+        self.refusals += 1;
+        if self.refusals == 1 {
+            return self.check(out);
+        }
+        let message = "The relay refuses the token. Sign in again, or check the `token` option.";
+        self.sign_out(&failure("UNAUTHORIZED", &[message]), out);
+    }
+
+    pub fn forget(&mut self, out: &mut Output) {
+        if self.step == Step::Requesting(Route::Visitors) {
+            out.effect(Effect::Remember(None));
+        }
+        *self = Self::default();
+    }
+}

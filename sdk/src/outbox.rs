@@ -1,0 +1,359 @@
+//! Commands that the relay has not acknowledged yet, in the order in which they were given.
+//!
+//! Every tab holds the whole list, and sends only its head, one request at a time. The relay ignores an
+//! id that it has seen, so tabs need no lock to deliver each command once and in order. A tab leaves
+//! another's entries to their owner for a moment, only to spare the relay the duplicates.
+
+use chat_proto::Wire;
+use chat_proto::v1::Failure;
+use serde_json::Value;
+
+use crate::fields::{Fields, encode, failure, join, object, text};
+use crate::output::{NEVER, Output};
+use crate::{Effect, Millis, Reply, Route};
+
+/// The relay's limit, less room for the envelope. A proxy may cut a larger request off without a status.
+pub const MAX_PAYLOAD_BYTES: usize = (1 << 20) - 2048;
+const MAX_ENTRIES: usize = 1_000;
+const OWNER_HEAD_START: Millis = 2_000;
+
+pub const SUBMIT: &str = "chat.submit";
+const CAPABILITIES: &str = "session.capabilities";
+
+#[derive(Default)]
+struct Entry {
+    id: String,
+    name: String,
+    payload: Value,
+    /// The page instance that asked.
+    client: String,
+    order: u64,
+    /// Stored, and shown to other tabs. What only this page can vouch for is not.
+    shared: bool,
+    not_before: Millis,
+    /// A refused message stays until the user cancels it.
+    failure: Option<Failure>,
+    /// The relay's head after it took this message, which stays listed until the timeline shows it.
+    accepted: Option<u64>,
+}
+
+impl Entry {
+    fn is_due(&self) -> bool {
+        self.failure.is_none() && self.accepted.is_none()
+    }
+
+    /// It steers a run that is under way, so it need not wait for the rate limit on messages.
+    fn is_urgent(&self) -> bool {
+        !self.shared || self.name == "chat.stop" || self.name == "tool.approval"
+    }
+}
+
+/// What became of a request.
+pub enum Delivery {
+    Accepted { id: String, ordinal: Option<u64> },
+    Refused { id: String, failure: Failure },
+    TokenRefused,
+    Delayed,
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    entries: Vec<Entry>,
+    /// Where entries are stored. Empty until it is known whose they are.
+    prefix: String,
+    /// The request under way, or zero.
+    pub request: u32,
+    sending: String,
+    failures: u32,
+    retry_at: Millis,
+    /// Why the head waits, and until when, if it met the rate limit.
+    limit: Option<(Failure, Millis)>,
+    pub changed: bool,
+}
+
+impl Outbox {
+    pub fn has_work(&self) -> bool {
+        self.entries.iter().any(Entry::is_due)
+    }
+
+    pub fn has_message(&self) -> bool {
+        self.entries.iter().any(|entry| entry.name == SUBMIT && entry.failure.is_none())
+    }
+
+    pub fn position(&self, id: &str) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.id == id)
+    }
+
+    /// Entries that were given before anyone was known now belong to this partition.
+    pub fn open(&mut self, prefix: &str, out: &mut Output) {
+        self.prefix = prefix.into();
+        for index in 0..self.entries.len() {
+            self.share(index, out);
+        }
+    }
+
+    pub fn clear(&mut self, reason: &Failure, out: &mut Output) {
+        for entry in std::mem::take(self).entries {
+            out.reject(&entry.id, reason);
+        }
+        self.changed = true;
+    }
+
+    /// A command that cannot be sent is also reported and rejected here.
+    pub fn push(
+        &mut self,
+        id: &str,
+        name: &str,
+        payload: Value,
+        shared: bool,
+        out: &mut Output,
+    ) -> Result<(), Failure> {
+        let is_full = shared && self.entries.len() >= MAX_ENTRIES;
+        let is_too_large = encode(&payload).len() > MAX_PAYLOAD_BYTES;
+        let after_last = self.entries.last().map_or(0, |last| last.order + 1);
+        let order = if name == CAPABILITIES { 0 } else { after_last.max(out.now) };
+        let client = out.config.client_id.clone();
+        let index = self.insert(Entry {
+            id: id.into(),
+            name: name.into(),
+            payload,
+            client,
+            order,
+            shared,
+            ..Entry::default()
+        });
+        let refusal = match (is_too_large, is_full) {
+            (true, _) => failure("TOO_LARGE", &[name, " is over the limit of 1 MiB."]),
+            (_, true) => failure("OUTBOX_FULL", &["1,000 commands are already waiting for the relay."]),
+            _ => {
+                self.share(index, out);
+                return Ok(());
+            }
+        };
+        self.refuse(index, refusal.clone(), out);
+        Err(refusal)
+    }
+
+    /// Puts what this page can do ahead of all that may depend on it.
+    pub fn declare(&mut self, capabilities: Value, out: &mut Output) {
+        if self.entries.first().is_some_and(|first| first.name == CAPABILITIES) {
+            self.entries.remove(0);
+        }
+        let _ = self.push(&out.next_id(), CAPABILITIES, capabilities, false, out);
+    }
+
+    /// Takes in a record from storage or from another tab. `orphaned` says that its page is gone.
+    pub fn adopt(&mut self, mut record: Value, orphaned: bool, out: &mut Output) {
+        let refusal = Some(record.take_member("failure")).filter(Value::is_object);
+        let entry = Entry {
+            payload: record.take_member("payload"),
+            id: record.text("id").into(),
+            name: record.text("name").into(),
+            client: if orphaned { &out.config.client_id } else { record.text("client") }.into(),
+            order: record.number("order"),
+            shared: true,
+            not_before: if orphaned { 0 } else { out.now + OWNER_HEAD_START },
+            failure: refusal.and_then(|refusal| Failure::from_json(refusal).ok()),
+            accepted: None,
+        };
+        if let Some(index) = self.position(&entry.id) {
+            let Some(failure) = &entry.failure else { return };
+            out.reject(&entry.id, failure);
+            self.entries.remove(index);
+        }
+        self.insert(entry);
+    }
+
+    fn insert(&mut self, entry: Entry) -> usize {
+        let before = |other: &Entry| (other.order, &other.id) < (entry.order, &entry.id);
+        let place = self.entries.iter().rposition(before).map_or(0, |index| index + 1);
+        self.entries.insert(place, entry);
+        self.changed = true;
+        place
+    }
+
+    fn share(&self, index: usize, out: &mut Output) {
+        let entry = &self.entries[index];
+        if !entry.shared || self.prefix.is_empty() {
+            return;
+        }
+        let record = object(&mut [
+            ("kind", text("command")),
+            ("prefix", text(&self.prefix)),
+            ("id", text(&entry.id)),
+            ("name", text(&entry.name)),
+            ("payload", entry.payload.clone()),
+            ("client", text(&entry.client)),
+            ("order", entry.order.into()),
+            ("failure", entry.failure.as_ref().map_or(Value::Null, Wire::to_json)),
+        ]);
+        out.effect(Effect::Put { key: self.key(&entry.id), record: encode(&record) });
+        out.broadcast(&record);
+    }
+
+    /// Erases the record, and tells other tabs the `outcome`: null for success.
+    fn unshare(&self, index: usize, outcome: Value, out: &mut Output) {
+        let entry = &self.entries[index];
+        if entry.shared && entry.accepted.is_none() && !self.prefix.is_empty() {
+            out.effect(Effect::Erase { prefix: self.key(&entry.id) });
+            out.broadcast(&object(&mut [
+                ("kind", text("settled")),
+                ("prefix", text(&self.prefix)),
+                ("id", text(&entry.id)),
+                ("failure", outcome),
+            ]));
+        }
+    }
+
+    fn key(&self, id: &str) -> String {
+        join(&[&self.prefix, "command\n", id, "\n"])
+    }
+
+    /// Takes out an entry that another tab has settled.
+    pub fn forget(&mut self, id: &str) {
+        if let Some(index) = self.position(id) {
+            self.entries.remove(index);
+            self.changed = true;
+        }
+    }
+
+    pub fn cancel(&mut self, id: &str, out: &mut Output) {
+        let Some(index) = self.position(id).filter(|index| !self.is_sending(&self.entries[*index])) else {
+            return;
+        };
+        self.discard(index, &failure("CANCELLED", &["The message was cancelled before it was sent."]), out);
+    }
+
+    fn discard(&mut self, index: usize, reason: &Failure, out: &mut Output) {
+        self.unshare(index, reason.to_json(), out);
+        out.reject(&self.entries.remove(index).id, reason);
+        self.changed = true;
+    }
+
+    fn refuse(&mut self, index: usize, failure: Failure, out: &mut Output) {
+        out.error(&failure);
+        let is_full = self.entries.len() > MAX_ENTRIES;
+        let entry = &mut self.entries[index];
+        if entry.name != SUBMIT || is_full {
+            return self.discard(index, &failure, out);
+        }
+        out.reject(&entry.id, &failure);
+        entry.failure = Some(failure);
+        self.share(index, out);
+    }
+
+    /// Drops the messages that the session shows, which also acknowledges them, and those that it should
+    /// have shown before `ordinal`.
+    pub fn reconcile(&mut self, is_shown: &dyn Fn(&str) -> bool, ordinal: u64, out: &mut Output) {
+        for index in (0..self.entries.len()).rev() {
+            let entry = &self.entries[index];
+            if entry.name == SUBMIT && (is_shown(&entry.id) || entry.accepted.is_some_and(|at| at < ordinal))
+            {
+                self.unshare(index, Value::Null, out);
+                out.resolve(&self.entries.remove(index).id, Value::Null);
+                self.changed = true;
+            }
+        }
+    }
+
+    pub fn hurry(&mut self) {
+        self.retry_at = 0;
+    }
+
+    /// Sends the next command if it is time, and returns when to look again.
+    pub fn pump(&mut self, session: &str, token: &str, out: &mut Output) -> Millis {
+        if self.request != 0 {
+            return NEVER;
+        }
+        self.changed |= self.limit.take_if(|(_, until)| *until <= out.now).is_some();
+        let limit_ends = self.limit.as_ref().map_or(NEVER, |(_, until)| *until);
+        let may_go = |entry: &&Entry| entry.is_due() && (limit_ends == NEVER || entry.is_urgent());
+        let Some(entry) = self.entries.iter().find(may_go) else { return limit_ends };
+        let wanted_at =
+            self.entries.iter().filter(may_go).map(|entry| entry.not_before).min().unwrap_or_default();
+        let due = wanted_at.max(self.retry_at);
+        if due > out.now {
+            return due;
+        }
+        let command = object(&mut [
+            ("id", text(&entry.id)),
+            ("name", text(&entry.name)),
+            ("sessionId", text(session)),
+            ("app", text(&out.config.app)),
+            ("clientId", text(&entry.client)),
+            ("payload", entry.payload.clone()),
+        ]);
+        out.diagnose("command", &command);
+        if out.config.custom_send {
+            self.request = out.next_number();
+            out.notice("send", &mut [self.request.into(), command]);
+        } else {
+            self.request = out.request(Route::Commands, token, encode(&command));
+        }
+        (self.sending, self.changed) = (entry.id.clone(), true);
+        NEVER
+    }
+
+    pub fn replied(&mut self, reply: &Reply, ordinal: Option<u64>, out: &mut Output) -> Delivery {
+        (self.request, self.changed) = (0, true);
+        let id = std::mem::take(&mut self.sending);
+        let Some(index) = self.position(&id) else { return Delivery::Delayed };
+        if reply.refuses_token() {
+            return Delivery::TokenRefused;
+        }
+        if reply.is_ok() {
+            self.failures = 0;
+            self.unshare(index, Value::Null, out);
+            let entry = &mut self.entries[index];
+            entry.accepted = ordinal;
+            if entry.name != SUBMIT || ordinal.is_none() {
+                self.entries.remove(index);
+            }
+            return Delivery::Accepted { id, ordinal };
+        }
+        let failure = reply.failure(&out.config.relay);
+        if !failure.retryable {
+            self.refuse(index, failure.clone(), out);
+            return Delivery::Refused { id, failure };
+        }
+        if reply.status != 0 {
+            out.trouble(&failure);
+        }
+        let retry_at = out.backoff(&mut self.failures, reply.retry_after);
+        if reply.status == 429 && !self.entries[index].is_urgent() {
+            self.limit = Some((failure, retry_at));
+        } else {
+            self.retry_at = retry_at;
+        }
+        Delivery::Delayed
+    }
+
+    /// Retries count as waiting, so that a message does not flicker, and can be cancelled, during an outage.
+    fn is_sending(&self, entry: &Entry) -> bool {
+        entry.accepted.is_some() || (entry.id == self.sending && self.failures == 0)
+    }
+
+    /// The messages, as `OutboxMessage`s.
+    pub fn list(&self, messages: &mut Vec<Value>) {
+        for entry in self.entries.iter().filter(|entry| entry.name == SUBMIT) {
+            let status = match entry.failure {
+                Some(_) => "failed",
+                None if self.is_sending(entry) => "sending",
+                None => "waiting",
+            };
+            let mut message = listed(&entry.id, entry.payload.text("text"), status);
+            if let Some(failure) = &entry.failure {
+                message.set_member("error", failure.to_json());
+            } else if let Some((failure, until)) = self.limit.as_ref().filter(|_| entry.is_due()) {
+                let mut error = failure.to_json();
+                error.set_member("retryAt", (*until).into());
+                message.set_member("error", error);
+            }
+            messages.push(message);
+        }
+    }
+}
+
+pub fn listed(id: &str, content: &str, status: &str) -> Value {
+    object(&mut [("id", text(id)), ("text", text(content)), ("status", text(status))])
+}

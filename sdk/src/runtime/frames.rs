@@ -1,0 +1,144 @@
+//! Frames from the server: into the store, and from there to whoever waits for them.
+
+use chat_proto::transport::{SnapshotFrame, UiEventFrame};
+use chat_proto::{Body, OptionalJson, UiEvent, Wire};
+use serde_json::Value;
+
+use super::Runtime;
+use crate::Reply;
+use crate::broker::journal_key;
+use crate::fields::{Fields, decode, failure, text};
+use crate::store::skip;
+
+impl Runtime {
+    /// `needs_mapping` sends snapshots and events through the integrator's code first.
+    pub(super) fn receive(&mut self, stream: u32, json: &str, needs_mapping: bool) {
+        let Self { out, state, .. } = self;
+        if stream != state.connection.stream {
+            return;
+        }
+        state.connection.heard(out);
+        let mut frame = decode(json);
+        if needs_mapping || !out.config.mapped {
+            out.diagnose("frame", &frame);
+        }
+        let Some((kind, body)) = frame.as_object_mut().and_then(|frame| frame.iter_mut().next()) else {
+            return skip("frame", "it is not a JSON object", out);
+        };
+        match kind.as_str() {
+            "uiEvent" | "ui_event" | "snapshot" if needs_mapping => {
+                out.notice("map", &mut [stream.into(), text(kind), body.take()]);
+            }
+            "uiEvent" | "ui_event" => match UiEventFrame::from_json(body.take()) {
+                Ok(event) => self.event(event),
+                Err(error) => skip(kind, &error.message(), out),
+            },
+            "snapshot" => match SnapshotFrame::from_json(body.take()) {
+                Ok(snapshot) => self.snapshot(snapshot),
+                Err(error) => {
+                    out.error(&failure("BAD_FRAME", &["A snapshot was unreadable: ", &error.message()]))
+                }
+            },
+            "ping" => state.connection.pong(body.text("nonce"), out),
+            "error" => match body.text("code") {
+                "subscribe_denied" => self.closed(
+                    stream,
+                    &Reply { status: 403, body: crate::fields::encode(body), retry_after: 0 },
+                ),
+                // The server closes next, and the snapshot after the reconnect makes up for it.
+                "hydration_buffer_overflow" | "request_queue_full" => {}
+                code => out.error(&failure(code, &[body.text("message")])),
+            },
+            _ => {}
+        }
+    }
+
+    fn is_foreign(&self, session: &str) -> bool {
+        !session.is_empty() && !self.state.session.is_empty() && session != self.state.session
+    }
+
+    fn snapshot(&mut self, snapshot: SnapshotFrame) {
+        if self.is_foreign(&snapshot.session_id) {
+            return;
+        }
+        self.show(snapshot, true);
+        let Self { out, state, .. } = self;
+        state.connection.hydrated(out);
+        state.identity.accepted();
+        state.outbox.hurry();
+        state.broker.prune(&state.store, out);
+        out.trouble_passed();
+        // The relay may have restarted, or forgotten a page that was away.
+        state.undeclared = true;
+        let ordinal = state.store.timeline.ordinal();
+        state.outbox.reconcile(&|id| state.store.shows_message(id), ordinal.saturating_add(1), out);
+        for index in 0..state.store.timeline.entities().len() {
+            self.follow_call(index);
+        }
+        let Self { out, state, .. } = self;
+        for act in &mut state.acts.0 {
+            if act.accepted.is_some_and(|accepted| accepted <= ordinal) && state.store.call(&act.id).is_none()
+            {
+                act.end(Ok(Value::Null), out);
+            }
+        }
+        for id in std::mem::take(&mut state.hydrations) {
+            out.resolve(&id, Value::Null);
+        }
+        self.save_soon();
+    }
+
+    /// Replaces the timeline. That alone runs nothing, so it also serves for the cache.
+    pub(super) fn show(&mut self, snapshot: SnapshotFrame, hydrated: bool) {
+        let Self { out, registry, state } = self;
+        state.store.replace(snapshot, hydrated, out);
+        registry.check_all(&state.store.timeline, out);
+        state.broker.reveal(None, &state.store, out);
+        state.outbox.changed = true;
+    }
+
+    fn event(&mut self, frame: UiEventFrame) {
+        if self.is_foreign(&frame.session_id) {
+            return;
+        }
+        let Self { out, registry, state } = self;
+        let event = match UiEvent::decode(&frame.name, frame.payload.into_value()) {
+            Ok(Some(event)) => event,
+            Ok(None) => return skip(&frame.name, "the event is unknown", out),
+            Err(error) => return skip(&frame.name, &error.message(), out),
+        };
+        let Some(index) = state.store.apply(frame.event_ordinal, &event, registry, out) else { return };
+        match event {
+            UiEvent::MessageUpsert(_) | UiEvent::StatusSet(_) => {
+                state.outbox.reconcile(&|id| state.store.shows_message(id), frame.event_ordinal, out);
+                state.outbox.changed = true;
+            }
+            UiEvent::ToolRequest(_) | UiEvent::ToolResult(_) => {
+                if let Body::ToolCall(call) = &state.store.timeline.entities()[index].body
+                    && call.result.is_some()
+                {
+                    state.broker.reveal(Some(&call.id), &state.store, out);
+                    out.notice("ended", &mut [index.into()]);
+                }
+                self.follow_call(index);
+            }
+            _ => {}
+        }
+        self.save_soon();
+    }
+
+    fn follow_call(&mut self, index: usize) {
+        let Self { out, state, .. } = self;
+        let entity = &state.store.timeline.entities()[index];
+        // A bare store has no session of its own, and runs nothing.
+        if let Body::ToolCall(call) = &entity.body
+            && !state.session.is_empty()
+        {
+            let key = journal_key(&state.prefix, &state.session, &call.id, entity.created_ordinal);
+            state.broker.observe(call, key, out);
+            if let Some(result) = &call.result {
+                state.acts.ended(result, out);
+            }
+        }
+    }
+}
