@@ -6,7 +6,7 @@ import type { ItemChange, ViewHost } from "../types/view.ts";
 const STREAM_INTERVAL_MS = 50;
 /** After a costly frame, rest this many times as long as it took. */
 const REST_FACTOR = 4;
-const MAX_REST_MS = 500;
+const MAX_REST_MS = 300;
 
 export interface Changes {
   /** By `itemKey`. `appended` is set only if every change since the last paint was an append. */

@@ -116,7 +116,9 @@ export class WidgetOutlet {
     const target = this.clear();
     this.setStatus("error");
     const showPlainly = (): void => {
-      target.replaceChildren(el("div", "card fallback", icon("alert"), strings.widgetFallback));
+      target.replaceChildren(
+        el("div", "card fallback", icon("alert"), el("div", "", strings.widgetFallback)),
+      );
     };
     if (this.definition?.error) {
       guarded(

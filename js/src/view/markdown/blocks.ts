@@ -58,7 +58,7 @@ export class Blocks {
     if (!container) return false;
     if (container.indent === undefined) return line.takeQuoteMarker();
     if (line.content ? line.indent < container.indent : !container.element.firstChild) return false;
-    line.skip(container.indent);
+    line.skip(line.content ? container.indent : line.indent);
     return true;
   }
 

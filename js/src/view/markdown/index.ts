@@ -6,7 +6,7 @@
  *
  * No library does that within the view's 22 KB. markdown-it and marked parse from the start and emit HTML strings;
  * @lezer/markdown takes most of the budget and parses the open block again, however long; streaming-markdown is
- * small, but departs from CommonMark on ordinary text. A differential test holds this one to markdown-it.
+ * small, but departs from CommonMark on ordinary text. A differential test holds this one to commonmark.js and markdown-it.
  * Reference links are left as text: they would change finished blocks.
  */
 
