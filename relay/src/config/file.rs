@@ -1,0 +1,116 @@
+//! `relay.toml` as it is written. Values that are checked later keep their place in the file.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use serde::Deserialize;
+use serde_json::Value;
+use toml::Spanned;
+
+use crate::provider::ProviderKind;
+
+pub type Text = Spanned<String>;
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    pub listen: Option<Text>,
+    pub database: Option<Text>,
+    pub origins: Vec<Text>,
+    pub trusted_proxies: Vec<Text>,
+    pub heartbeat_seconds: Option<NonZeroU32>,
+    pub drain_seconds: Option<u32>,
+    pub auth: Auth,
+    pub limits: Limits,
+    pub profiles: BTreeMap<Text, Profile>,
+    pub tools: BTreeMap<Text, Tool>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct Auth {
+    pub secret_env: Option<Text>,
+    pub issuer: Option<String>,
+    pub audience: Option<String>,
+    pub anonymous: Option<Spanned<bool>>,
+}
+
+#[derive(Clone, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub messages_per_minute: NonZeroU32,
+    pub visitors_per_minute: NonZeroU32,
+    pub sockets_per_address: NonZeroU32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let count = |count| NonZeroU32::new(count).expect("no default is zero");
+        Self {
+            messages_per_minute: count(20),
+            visitors_per_minute: count(30),
+            sockets_per_address: count(200),
+        }
+    }
+}
+
+macro_rules! profile {
+    ($($key:ident: $type:ty,)*) => {
+        #[derive(Clone, Deserialize, Default)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Profile {
+            pub extends: Option<Text>,
+            /// Not inherited: extending a public profile must not publish a private one.
+            pub public: Option<bool>,
+            $(pub $key: Option<$type>,)*
+        }
+
+        impl Profile {
+            pub fn inherit(self, base: &Self) -> Self {
+                Self { extends: base.extends.clone(), public: self.public, $($key: self.$key.or_else(|| base.$key.clone()),)* }
+            }
+        }
+    };
+}
+
+profile! {
+    provider: ProviderKind,
+    model: String,
+    base_url: Text,
+    api_key_env: Text,
+    script: Text,
+    system_prompt: String,
+    max_steps: NonZeroU32,
+    max_output_tokens: NonZeroU32,
+    context_tokens: NonZeroU32,
+    reasoning: String,
+    first_token_timeout_seconds: NonZeroU32,
+    silence_timeout_seconds: NonZeroU32,
+    tool_grace_seconds: NonZeroU32,
+    tools: Vec<String>,
+    widgets: Text,
+    commands: Vec<String>,
+    suggestions: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    pub url: Text,
+    pub secret_env: Text,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub input: Value,
+    #[serde(default)]
+    pub read_only: bool,
+    pub approval: Option<Approval>,
+    pub timeout_seconds: Option<NonZeroU32>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Approval {
+    Always,
+    Never,
+}

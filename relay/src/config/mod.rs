@@ -1,0 +1,174 @@
+//! The relay's configuration: parsed, then checked once into a type that cannot be wrong.
+
+mod file;
+mod profiles;
+mod source;
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use ipnet::IpNet;
+use wildmatch::WildMatch;
+
+use self::file::Text;
+use self::source::Source;
+use crate::auth::HostTokens;
+use crate::settings::Settings;
+use crate::tools::webhook::Webhook;
+use crate::{Profile, ServerTool};
+
+/// What `chat-relay init` writes.
+pub const CONFIG_TEMPLATE: &str = include_str!("template.toml");
+
+/// Names the line and the fix.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl ConfigError {
+    pub(crate) fn new(problem: String) -> Self {
+        Self(problem)
+    }
+}
+
+/// Holds secrets, so it has no `Debug`.
+#[derive(Clone)]
+pub struct Config {
+    listen: SocketAddr,
+    pub(crate) database: PathBuf,
+    pub(crate) origins: Vec<WildMatch>,
+    pub(crate) trusted_proxies: Vec<IpNet>,
+    pub(crate) heartbeat: Duration,
+    pub(crate) drain: Duration,
+    pub(crate) host_tokens: HostTokens,
+    pub(crate) anonymous: bool,
+    pub(crate) limits: file::Limits,
+    pub(crate) profiles: BTreeMap<String, Profile>,
+    pub(crate) tools: Vec<ServerTool>,
+}
+
+impl Config {
+    /// Paths in the file are relative to its folder.
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        let text = read_text(path)
+            .map_err(|cause| ConfigError(format!("{cause}; `chat-relay init` writes a config")))?;
+        Self::parse(&text, path.parent().unwrap_or(Path::new("")))
+            .map_err(|error| ConfigError(format!("{}, {error}", path.display())))
+    }
+
+    /// Paths in `text` are relative to `folder`. Secrets are read from the environment now.
+    pub fn parse(text: &str, folder: impl AsRef<Path>) -> Result<Self, ConfigError> {
+        let source = &Source { text, folder: folder.as_ref() };
+        let file: file::File = toml::from_str(text)
+            .map_err(|error| source.error(error.span().unwrap_or_default(), error.message()))?;
+        let secret = file.auth.secret_env.as_ref().map(|variable| source.secret(variable)).transpose()?;
+        let anonymous = match file.auth.anonymous {
+            Some(allowed) if !allowed.get_ref() && secret.is_none() => {
+                return Err(
+                    source.error(allowed.span(), "nobody could sign in; set `secret_env`, or allow visitors")
+                );
+            }
+            allowed => allowed.map_or(secret.is_none(), toml::Spanned::into_inner),
+        };
+        Ok(Self {
+            listen: file
+                .listen
+                .map_or(Ok(([127, 0, 0, 1], 8090).into()), |text| listen_address(source, &text))?,
+            database: file.database.map_or(Ok(source.path("chat.db")), |text| database(source, &text))?,
+            origins: file.origins.iter().map(|text| origin(source, text)).collect::<Result<_, _>>()?,
+            trusted_proxies: file
+                .trusted_proxies
+                .iter()
+                .map(|text| network(source, text))
+                .collect::<Result<_, _>>()?,
+            heartbeat: file.heartbeat_seconds.map_or(Duration::from_secs(15), seconds),
+            drain: Duration::from_secs(file.drain_seconds.unwrap_or(20).into()),
+            host_tokens: HostTokens { secret, issuer: file.auth.issuer, audience: file.auth.audience },
+            anonymous,
+            limits: file.limits,
+            profiles: profiles::resolve(source, file.profiles)?,
+            tools: file
+                .tools
+                .into_iter()
+                .map(|(name, tool)| webhook_tool(source, &name, tool))
+                .collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub fn listen(&self) -> SocketAddr {
+        self.listen
+    }
+
+    /// The checks that need every server tool, for a relay that has only those of its config.
+    pub fn check(self) -> Result<(), ConfigError> {
+        Settings::new(self, &[]).map(drop)
+    }
+
+    /// A token as the host would sign it, or `None` if there is no `[auth]` secret.
+    pub fn sign_token(&self, subject: &str, apps: &[String], seconds: u64) -> Option<String> {
+        self.host_tokens.sign(subject, apps, seconds)
+    }
+}
+
+fn read_text(path: &Path) -> Result<String, String> {
+    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(format!("{} is not Unicode text; save it as UTF-8", path.display())),
+    }
+}
+
+fn seconds(count: NonZeroU32) -> Duration {
+    Duration::from_secs(count.get().into())
+}
+
+fn listen_address(source: &Source, text: &Text) -> Result<SocketAddr, ConfigError> {
+    let address = text.get_ref().to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
+    address.ok_or_else(|| {
+        source.error(text.span(), r#"`listen` needs an address and a port, such as "127.0.0.1:8090""#)
+    })
+}
+
+fn database(source: &Source, text: &Text) -> Result<PathBuf, ConfigError> {
+    let path = text.get_ref().strip_prefix("sqlite://").filter(|path| !path.is_empty());
+    path.map(|path| source.path(path))
+        .ok_or_else(|| source.error(text.span(), r#"`database` must look like "sqlite://chat.db""#))
+}
+
+/// In the form that browsers send: lower case, and without a default port or a slash.
+fn origin(source: &Source, text: &Text) -> Result<WildMatch, ConfigError> {
+    if text.get_ref() == "*" {
+        return Ok(WildMatch::new("*"));
+    }
+    let url = source.url(text)?;
+    let origin = url.origin().ascii_serialization();
+    let host = url.host_str().unwrap_or_default();
+    if url.path() != "/" || host.strip_prefix("*.").unwrap_or(host).contains('*') {
+        let problem = r#"an origin has no path, and `*` only for subdomains, as in "https://*.shop.example""#;
+        return Err(source.error(text.span(), problem));
+    }
+    Ok(WildMatch::new(&origin))
+}
+
+fn network(source: &Source, text: &Text) -> Result<IpNet, ConfigError> {
+    let network = text.get_ref().parse().or_else(|_| text.get_ref().parse::<IpAddr>().map(IpNet::from));
+    network
+        .map_err(|_| source.error(text.span(), r#"a proxy is an address or a range, such as "10.0.0.0/8""#))
+}
+
+fn webhook_tool(source: &Source, name: &Text, written: file::Tool) -> Result<ServerTool, ConfigError> {
+    let mut tool = Webhook::new(source.url(&written.url)?, &source.secret(&written.secret_env)?)
+        .into_tool(name.get_ref(), &written.description, written.input)
+        .map_err(|error| source.error(name.span(), error))?;
+    tool.read_only = written.read_only;
+    if let Some(approval) = written.approval {
+        tool = tool.approval(approval == file::Approval::Always);
+    }
+    if let Some(timeout) = written.timeout_seconds {
+        tool = tool.timeout(seconds(timeout));
+    }
+    Ok(tool)
+}

@@ -1,0 +1,63 @@
+//! The relay's HTTP routes.
+
+mod body;
+mod caller;
+mod commands;
+mod events;
+mod feed;
+mod origin;
+mod sessions;
+mod socket;
+mod visitors;
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router, middleware};
+use chat_proto::Wire;
+
+use crate::Refusal;
+use crate::relay::Shared;
+
+pub fn routes(shared: &Arc<Shared>) -> Router {
+    let assistant = Router::new()
+        .route("/visitors", post(visitors::create))
+        .route("/visitors/claim", post(visitors::claim))
+        .route("/commands", post(commands::accept))
+        .route("/ws", get(socket::open))
+        .route("/sessions", get(sessions::list))
+        .route("/sessions/{id}", get(sessions::show).delete(sessions::erase))
+        .route("/sessions/{id}/events", get(events::open))
+        .fallback(async || Refusal::not_found("The relay has no such route."))
+        .method_not_allowed_fallback(async || {
+            Refusal::new(405, "METHOD_NOT_ALLOWED", "This route takes another method.")
+        })
+        .layer(middleware::from_fn_with_state(shared.clone(), origin::guard))
+        .layer(origin::cors());
+    Router::new()
+        .nest("/assistant", assistant)
+        .route("/healthz", get(async || "ok"))
+        .route("/readyz", get(readiness))
+        .with_state(shared.clone())
+}
+
+async fn readiness(State(shared): State<Arc<Shared>>) -> Result<&'static str, Refusal> {
+    if shared.draining.is_cancelled() {
+        return Err(Refusal::unavailable("The relay is shutting down."));
+    }
+    shared.store.check().await?;
+    Ok("ready")
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        tracing::debug!(code = self.code, "a request was refused");
+        let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::BAD_REQUEST);
+        let retry_after = self.retry_after.map(|wait| [(header::RETRY_AFTER, wait.as_secs().to_string())]);
+        let challenge = (self.status == 401).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (status, retry_after, challenge, Json(self.to_failure().to_json())).into_response()
+    }
+}

@@ -1,0 +1,88 @@
+//! The streams that follow one session.
+//!
+//! Invariant: a stream gets every frame after its snapshot, or it is cut off and must hydrate again.
+
+use std::sync::Arc;
+
+use axum::extract::ws::Utf8Bytes;
+use chat_proto::Wire;
+use chat_proto::transport::ServerFrame;
+use chat_proto::transport::server_frame::Frame;
+use futures::StreamExt;
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+/// The frames of one commit, encoded once for all who follow.
+pub type Frames = Arc<[Utf8Bytes]>;
+
+pub fn encode_frame(frame: Frame) -> Utf8Bytes {
+    ServerFrame { frame: Some(frame) }.to_json().to_string().into()
+}
+
+/// The way into one connection.
+#[derive(Clone)]
+pub struct Outlet {
+    pub client_id: String,
+    pub frames: mpsc::Sender<Frames>,
+    /// Cancelled when the connection would miss a frame.
+    pub cut_off: CancellationToken,
+}
+
+/// Dropping it ends the subscription.
+pub struct Subscription(#[expect(dead_code, reason = "only its drop is observed")] oneshot::Sender<()>);
+
+#[derive(Default)]
+pub struct Audience {
+    members: Vec<(u64, Outlet)>,
+    departures: FuturesUnordered<BoxFuture<'static, u64>>,
+    next_id: u64,
+}
+
+impl Audience {
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    pub fn join(&mut self, outlet: Outlet) -> Subscription {
+        let (id, (subscription, dropped)) = (self.next_id, oneshot::channel());
+        self.next_id += 1;
+        self.members.push((id, outlet));
+        self.departures.push(Box::pin(async move {
+            dropped.await.ok();
+            id
+        }));
+        Subscription(subscription)
+    }
+
+    /// The client id of the next stream to leave.
+    pub async fn departure(&mut self) -> Option<String> {
+        let id = self.departures.next().await?;
+        let place = self.members.iter().position(|(member, _)| *member == id)?;
+        Some(self.members.swap_remove(place).1.client_id)
+    }
+
+    /// Never waits: a slow reader must not hold up the session.
+    pub fn publish(&self, frames: impl Iterator<Item = Frame>) {
+        if self.is_empty() {
+            return;
+        }
+        let frames: Frames = frames.map(encode_frame).collect();
+        for (_, outlet) in self.members.iter().filter(|_| !frames.is_empty()) {
+            if outlet.cut_off.is_cancelled() || outlet.frames.try_send(frames.clone()).is_err() {
+                outlet.cut_off.cancel();
+            }
+        }
+    }
+
+    pub fn cut_off_all(&self) {
+        self.members.iter().for_each(|(_, outlet)| outlet.cut_off.cancel());
+    }
+}
+
+impl Drop for Audience {
+    fn drop(&mut self) {
+        self.cut_off_all();
+    }
+}

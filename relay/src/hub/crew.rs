@@ -1,0 +1,76 @@
+//! The tasks that do a session's work: its model request and its server tools.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio_util::task::AbortOnDropHandle;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+use tracing::Instrument;
+
+use super::{Mailbox, Request, step};
+use crate::relay::Shared;
+use crate::session::{Input, Session, ToolJob};
+use crate::store::SessionKey;
+use crate::{Profile, ToolError, ToolInput};
+
+pub struct Crew {
+    /// Random, so work that an earlier room or process left behind is never taken for this one's.
+    pub owner: String,
+    mailbox: Mailbox,
+    /// Dropping a task closes its connection.
+    tasks: HashMap<String, AbortOnDropHandle<()>>,
+    busy: Option<TaskTrackerToken>,
+}
+
+impl Crew {
+    pub fn new(mailbox: Mailbox) -> Self {
+        let owner = uuid::Uuid::new_v4().simple().to_string().split_off(18);
+        Self { owner, mailbox, tasks: HashMap::new(), busy: None }
+    }
+
+    /// Ends all work and takes a new name.
+    pub fn renew(&mut self) {
+        *self = Self::new(self.mailbox.clone());
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
+    /// Starts the work that the session lists for this owner, and ends the rest.
+    pub fn follow(&mut self, session: &Session, key: &SessionKey, profile: &Arc<Profile>, shared: &Shared) {
+        self.tasks.retain(|id, _| session.work().any(|work| work.id == id && work.owner == self.owner));
+        for work in session.work().filter(|work| work.owner == self.owner) {
+            if self.tasks.contains_key(work.id) {
+                continue;
+            }
+            let (id, mailbox) = (work.id.to_owned(), self.mailbox.clone());
+            let span = tracing::info_span!("work", app = key.app, id);
+            let task = if let Some(job) = session.model_job(&id, profile) {
+                tokio::spawn(step::run(profile.provider.clone(), job, id, mailbox).instrument(span))
+            } else if let Some(job) = session.tool_job(&id) {
+                tokio::spawn(run_tool(profile.clone(), key.clone(), job, id, mailbox).instrument(span))
+            } else {
+                continue;
+            };
+            self.tasks.insert(work.id.into(), AbortOnDropHandle::new(task));
+        }
+        self.busy = (!self.is_idle()).then(|| self.busy.take().unwrap_or_else(|| shared.busy_rooms.token()));
+    }
+}
+
+async fn run_tool(profile: Arc<Profile>, key: SessionKey, job: ToolJob, call_id: String, mailbox: Mailbox) {
+    let (ToolJob { tool, args, context, history }, started) = (job, Instant::now());
+    let SessionKey { app, principal, session_id } = key;
+    let provider = profile.provider.clone();
+    let input =
+        ToolInput { args, principal, app, session_id, call_id: call_id.clone(), context, history, provider };
+    let result = match profile.server_tool(&tool).or(profile.command(&tool)) {
+        Some(tool) => tool.run(input).await,
+        None => Err(ToolError::new("UNKNOWN_TOOL", "The relay no longer has this tool.")),
+    };
+    let outcome = result.as_ref().map_or_else(|error| error.code.as_str(), |_| "ok");
+    tracing::info!(tool, outcome, elapsed = ?started.elapsed(), "a server tool ended");
+    mailbox.send(Box::new(Request::Report(Input::ServerToolDone { call_id, result }))).await.ok();
+}

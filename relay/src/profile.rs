@@ -1,0 +1,63 @@
+//! What one `app` gets: its model, its prompt, and the tools, widgets and commands that it allows.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chat_proto::v1::WidgetDeclaration;
+use wildmatch::WildMatch;
+
+use crate::provider::Provider;
+use crate::tools::ServerTool;
+
+#[derive(Clone)]
+pub struct Profile {
+    pub provider: Arc<dyn Provider>,
+    pub system_prompt: String,
+    pub max_steps: u32,
+    /// Open to tokens whose `apps` claim does not name it.
+    pub public: bool,
+    /// `None` allows every tool, the page's too.
+    pub tool_patterns: Option<Vec<WildMatch>>,
+    /// The manifest. `None` allows the page's own widgets.
+    pub widgets: Option<Vec<WidgetDeclaration>>,
+    /// Server tools that visitors may run as product commands.
+    pub commands: Vec<String>,
+    pub suggestions: Vec<String>,
+    /// How long a call waits for a page that has gone.
+    pub grace: Duration,
+    /// Every server tool of the relay, allowed here or not.
+    pub server_tools: Arc<BTreeMap<String, ServerTool>>,
+}
+
+impl Profile {
+    /// A profile with the default of every setting.
+    pub fn new(provider: Arc<dyn Provider>) -> Self {
+        Self {
+            provider,
+            system_prompt: String::new(),
+            max_steps: 8,
+            public: false,
+            tool_patterns: None,
+            widgets: None,
+            commands: Vec::new(),
+            suggestions: Vec::new(),
+            grace: Duration::from_secs(30),
+            server_tools: Arc::default(),
+        }
+    }
+
+    pub fn allows_tool(&self, name: &str) -> bool {
+        self.tool_patterns
+            .as_ref()
+            .is_none_or(|patterns| patterns.iter().any(|pattern| pattern.matches(name)))
+    }
+
+    pub fn server_tool(&self, name: &str) -> Option<&ServerTool> {
+        self.server_tools.get(name).filter(|_| self.allows_tool(name))
+    }
+
+    pub fn command(&self, name: &str) -> Option<&ServerTool> {
+        self.server_tools.get(name).filter(|_| self.commands.iter().any(|command| command == name))
+    }
+}

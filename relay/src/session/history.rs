@@ -1,0 +1,130 @@
+//! The conversation as the model is told it.
+//!
+//! Invariant: every call is followed by its result before the next turn, and no assistant turn is empty.
+//! Providers answer 400 to anything else, for as long as the conversation lasts.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use chat_proto::{Body, Kind, OptionalJson, Timeline, v1};
+use serde_json::{Value, json};
+
+use crate::provider::{CallResult, ModelCall, Prompt, Reply, Turn};
+
+pub const MAX_RESULT_BYTES: usize = 32_000;
+const MAX_NOTED_ACTIONS: usize = 20;
+const MAX_NOTE_BYTES: usize = 2000;
+
+#[derive(Default)]
+pub struct History {
+    turns: Vec<Arc<Turn>>,
+    /// The calls of the last reply, each with its answer once there is one.
+    awaited: Vec<(v1::RequestedCall, Option<v1::CallAnswered>)>,
+    /// What the user did since the last message.
+    actions: VecDeque<Value>,
+    ends_with_partial_reply: bool,
+}
+
+impl History {
+    pub fn turns(&self) -> &[Arc<Turn>] {
+        &self.turns
+    }
+
+    /// Whether the model has the next word.
+    pub fn awaits_reply(&self) -> bool {
+        matches!(self.turns.last().map(Arc::as_ref), Some(Turn::User(_) | Turn::Results(_)))
+    }
+
+    pub fn last_prompt(&self) -> Option<&Prompt> {
+        self.turns
+            .iter()
+            .rev()
+            .find_map(|turn| if let Turn::User(prompt) = &**turn { Some(prompt) } else { None })
+    }
+
+    pub fn prompt(&mut self, text: String, context: Value) {
+        let actions = self.actions.drain(..).collect();
+        self.push(Turn::User(Prompt { text, context, actions }));
+    }
+
+    pub fn reply(&mut self, reply: &v1::ReplyFinished) {
+        if reply.text.trim().is_empty() && reply.calls.is_empty() {
+            return;
+        }
+        let calls = reply.calls.iter().map(|call| ModelCall {
+            id: call.id.clone(),
+            name: call.name.clone(),
+            arguments: if call.invalid.is_empty() {
+                Ok(call.arguments.value().clone())
+            } else {
+                Err(call.invalid.clone())
+            },
+        });
+        let (text, native) = (reply.text.clone(), reply.native.value().clone());
+        self.push(Turn::Assistant(Reply { text, calls: calls.collect(), native, ..Reply::default() }));
+        self.awaited = reply.calls.iter().map(|call| (call.clone(), None)).collect();
+    }
+
+    /// The user read this much before the run ended, and may refer to it.
+    pub fn partial_reply(&mut self, text: String) {
+        if !text.trim().is_empty() {
+            self.push(Turn::Assistant(Reply { text, ..Reply::default() }));
+            self.ends_with_partial_reply = true;
+        }
+    }
+
+    pub fn forget_partial_reply(&mut self) {
+        if std::mem::take(&mut self.ends_with_partial_reply) {
+            self.turns.pop();
+        }
+    }
+
+    pub fn answer(&mut self, answer: &v1::CallAnswered) {
+        let Some((_, slot)) = self.awaited.get_mut(answer.index as usize) else { return };
+        *slot = Some(answer.clone());
+        if self.awaited.iter().all(|(_, answer)| answer.is_some()) {
+            let results = self.awaited.drain(..).filter_map(|(call, answer)| {
+                let v1::CallAnswered { ok, content, .. } = answer?;
+                Some(CallResult { call_id: call.id, name: call.name, ok, content })
+            });
+            let results = results.collect();
+            self.push(Turn::Results(results));
+        }
+    }
+
+    pub fn note_action(&mut self, call: &v1::ToolCall, result: &v1::ToolResult, timeline: &Timeline) {
+        let brief = |value: &Value| match value.to_string() {
+            text if text.len() > MAX_NOTE_BYTES => capped(text, MAX_NOTE_BYTES).into(),
+            _ => value.clone(),
+        };
+        let mut note = json!({ "command": call.tool, "data": brief(call.args.value()), "ok": result.ok });
+        if let Some(Body::Widget(widget)) = timeline.get(Kind::Widget, &call.widget_id) {
+            note["widget"] = widget.widget.as_str().into();
+            note["action"] = call.action_name.as_str().into();
+        }
+        match &result.error {
+            Some(error) => note["error"] = brief(&json!({ "code": error.code, "message": error.message })),
+            None if result.output.value().is_null() => {}
+            None => note["output"] = brief(result.output.value()),
+        }
+        if self.actions.len() == MAX_NOTED_ACTIONS {
+            self.actions.pop_front();
+        }
+        self.actions.push_back(note);
+    }
+
+    fn push(&mut self, turn: Turn) {
+        self.ends_with_partial_reply = false;
+        self.turns.push(Arc::new(turn));
+    }
+}
+
+/// Cuts `text` to `limit` bytes, and says so.
+pub fn capped(mut text: String, limit: usize) -> String {
+    let length = text.len();
+    if length > limit {
+        text.truncate(text.floor_char_boundary(limit));
+        text += &format!("… [truncated: only the first {limit} of {length} bytes are shown]");
+    }
+    text
+}

@@ -1,0 +1,56 @@
+//! Group commit: one thread writes all that is queued, for every session, in one transaction.
+//!
+//! A commit costs a disk flush whatever it holds, so the busier the relay, the cheaper each write.
+
+use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::{mpsc, oneshot};
+
+use super::StoreError;
+
+const MAX_BATCH: usize = 1024;
+
+/// Runs inside the transaction, and returns what to do once that has committed.
+type Job = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Box<dyn FnOnce()>> + Send>;
+
+pub struct Writer(mpsc::Sender<Job>);
+
+impl Writer {
+    /// `lock` is held until the last write has ended.
+    pub fn start(mut connection: Connection, lock: std::fs::File) -> std::io::Result<Self> {
+        let (sender, mut queue) = mpsc::channel::<Job>(4 * MAX_BATCH);
+        std::thread::Builder::new().name("sqlite-writer".into()).spawn(move || {
+            let mut batch = Vec::new();
+            while queue.blocking_recv_many(&mut batch, MAX_BATCH) > 0 {
+                if let Err(error) = commit(&mut connection, batch.drain(..)) {
+                    tracing::error!(%error, "the database refused a write");
+                }
+            }
+            drop((connection, lock));
+        })?;
+        Ok(Self(sender))
+    }
+
+    /// Returns once the write is on disk.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        write: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let (done, committed) = oneshot::channel();
+        let job: Job = Box::new(move |connection| {
+            let value = write(connection)?;
+            Ok(Box::new(move || drop(done.send(value))))
+        });
+        let failed = || StoreError::Unavailable("the write was not committed".into());
+        self.0.send(job).await.map_err(|_| failed())?;
+        committed.await.map_err(|_| failed())
+    }
+}
+
+/// On an error the rest of the batch is dropped, which tells each caller.
+fn commit(connection: &mut Connection, batch: impl Iterator<Item = Job>) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let acknowledgements = batch.map(|job| job(&transaction)).collect::<rusqlite::Result<Vec<_>>>()?;
+    transaction.commit()?;
+    acknowledgements.into_iter().for_each(|acknowledge| acknowledge());
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! A signed POST to the integrator's server.
+//!
+//! The headers are those of Standard Webhooks, so its libraries can verify them: the signature is the
+//! HMAC-SHA256 of `id.timestamp.body`.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hmac::{Hmac, Mac};
+use serde_json::{Value, json};
+use sha2::Sha256;
+use url::Url;
+
+use super::{InvalidTool, MAX_OUTPUT_BYTES, ServerTool, ToolError, ToolInput, oversized_output};
+use crate::clock;
+
+/// A redirect would carry the signed body to an address that the config does not name.
+static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
+    reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(10))
+        .build()
+});
+
+pub struct Webhook {
+    url: Url,
+    key: Vec<u8>,
+}
+
+impl Webhook {
+    /// A secret is used as it is, unless it has the form `whsec_<base64>`.
+    pub fn new(url: Url, secret: &str) -> Self {
+        let decoded = secret.strip_prefix("whsec_").and_then(|key| BASE64_STANDARD.decode(key).ok());
+        Self { url, key: decoded.unwrap_or_else(|| secret.into()) }
+    }
+
+    pub fn into_tool(self, name: &str, description: &str, input: Value) -> Result<ServerTool, InvalidTool> {
+        let webhook = Arc::new(self);
+        ServerTool::new(name, description, input, move |call: ToolInput| {
+            let webhook = webhook.clone();
+            let ToolInput { args, principal, app, session_id, call_id, context, .. } = call;
+            let body = json!({
+                "args": args, "principal": principal, "app": app, "sessionId": session_id, "callId": call_id, "context": context,
+            });
+            async move { webhook.post(&call_id, &body).await }
+        })
+    }
+
+    pub async fn post(&self, id: &str, body: &Value) -> Result<Value, ToolError> {
+        let client = CLIENT.as_ref().map_err(unreachable_server)?;
+        let (timestamp, body) = (clock::now() / 1000, body.to_string());
+        let mut signer = Hmac::<Sha256>::new_from_slice(&self.key).expect("HMAC takes keys of any length");
+        signer.update(format!("{id}.{timestamp}.{body}").as_bytes());
+        let request = client
+            .post(self.url.clone())
+            .header("content-type", "application/json")
+            .header("idempotency-key", id)
+            .header("webhook-id", id)
+            .header("webhook-timestamp", timestamp)
+            .header(
+                "webhook-signature",
+                format!("v1,{}", BASE64_STANDARD.encode(signer.finalize().into_bytes())),
+            )
+            .body(body);
+        let broken = |error: reqwest::Error| match error.is_connect() {
+            true => unreachable_server(&error.without_url()),
+            false => ToolError::new(
+                "OUTCOME_UNKNOWN",
+                "The tool's server hung up. The call may have taken effect.",
+            ),
+        };
+        let mut response = request.send().await.map_err(broken)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(broken)? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > MAX_OUTPUT_BYTES {
+                return Err(oversized_output());
+            }
+        }
+        outcome(response.status(), String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim())
+    }
+}
+
+fn outcome(status: reqwest::StatusCode, text: &str) -> Result<Value, ToolError> {
+    let parsed = if text.is_empty() { Ok(Value::Null) } else { chat_proto::json::parse(text) };
+    if status.is_success() {
+        return parsed.map_err(|error| {
+            ToolError::failed(format!("The tool's server did not answer in JSON: {error}."))
+        });
+    }
+    // A 4xx is the tool's own word to the model. The body of a 5xx may be a stack trace.
+    let told = parsed.ok().filter(|_| status.is_client_error()).unwrap_or_default();
+    Err(match told["message"].as_str() {
+        Some(message) => ToolError::new(told["code"].as_str().unwrap_or("TOOL_FAILED"), message),
+        None => ToolError::failed(format!("The tool's server answered {status}.")),
+    })
+}
+
+fn unreachable_server(error: &reqwest::Error) -> ToolError {
+    tracing::warn!(?error, "a webhook could not be reached");
+    ToolError::new("SERVER_UNAVAILABLE", "The tool's server could not be reached, so the call did not run.")
+}
