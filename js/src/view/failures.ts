@@ -9,7 +9,7 @@ export function isRateLimit(failure: Failure | undefined): boolean {
 
 /** Fills `{when}` with the time at which a limit lifts. A clock time stays true without a countdown. */
 export function withRetryTime(strings: Strings, template: string, failure: Failure | undefined): string {
-  const retryAt = (failure as { retryAt?: number } | undefined)?.retryAt;
+  const retryAt = failure?.retryAt;
   if (!retryAt) return fill(template, { when: strings.soon });
   const timeStyle = retryAt - Date.now() < 120_000 ? "medium" : "short";
   const time = new Date(retryAt).toLocaleTimeString([], { timeStyle });

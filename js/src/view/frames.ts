@@ -12,6 +12,8 @@ export interface Changes {
   /** By `itemKey`. `appended` is set only if every change since the last paint was an append. */
   readonly items: Map<string, ItemChange>;
   replaced: boolean;
+  /** Something outside the timeline changed, which may have been a definition. */
+  elsewhere?: boolean;
 }
 
 export function itemKey({ kind, id }: ItemChange): string {
@@ -46,6 +48,7 @@ export function followChanges(host: ViewHost, signal: AbortSignal, paint: (chang
 
   const unsubscribe = host.onChange((items, replaced) => {
     changes.replaced ||= replaced;
+    changes.elsewhere ||= items.length === 0;
     for (const item of items) {
       const key = itemKey(item);
       changes.items.set(key, merge(changes.items.get(key), item));

@@ -35,13 +35,13 @@ export class Timeline {
     });
   }
 
-  paint({ timeline, toolCalls }: OverlayState, { items, replaced }: Changes): void {
-    const due = new Map<string, ItemChange>(replaced || items.size === 0 ? this.defined : []);
+  paint(state: OverlayState, { items, replaced, elsewhere }: Changes): void {
+    const due = new Map<string, ItemChange>(replaced || elsewhere ? this.defined : []);
     if (replaced) this.actions.clear();
-    for (const item of this.place(timeline, replaced)) due.set(itemKey(item), item);
+    for (const item of this.place(state.timeline, replaced)) due.set(itemKey(item), item);
     if (!replaced) for (const [key, item] of items) due.set(key, item);
 
-    const calls = replaced ? Object.values(toolCalls) : this.callsAmong(due);
+    const calls = replaced ? Object.values(state.toolCalls) : this.callsAmong(due);
     for (const call of calls) {
       if (call.purpose !== "action" || !call.widgetId) continue;
       this.recordAction(call);

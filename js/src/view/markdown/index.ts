@@ -4,10 +4,10 @@
  * Each character is parsed once, straight into the DOM, so a delta costs the same at any length, finished blocks
  * keep their nodes, and every chunking ends in the same tree.
  *
- * No library does that within the view's 22 KB. markdown-it and marked parse from the start and emit HTML strings;
- * @lezer/markdown takes most of the budget and parses the open block again, however long; streaming-markdown is
- * small, but departs from CommonMark on ordinary text. A differential test holds this one to commonmark.js and markdown-it.
- * Reference links are left as text: they would change finished blocks.
+ * No library does that within the view's 22 KB (this takes 5). markdown-it (38 KB) and marked (22) parse from the
+ * start. @lezer/markdown (19) parses the open block again, however long. streaming-markdown (4) drops the marks from
+ * `sku_red`, `30*40` and `[1]`. A differential test holds this one to commonmark.js and markdown-it.
+ * Reference links stay text, because they would change finished blocks.
  */
 
 import { Blocks } from "./blocks.ts";
