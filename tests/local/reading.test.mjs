@@ -118,7 +118,7 @@ const withoutOpfs = {
   "is missing": [{ inPage: () => delete StorageManager.prototype.getDirectory }, /no private file system/],
   "is refused": [
     {
-      inPage() {
+      inPage: () => {
         navigator.storage.getDirectory = () => Promise.reject(new DOMException("", "SecurityError"));
       },
     },

@@ -75,7 +75,8 @@ function heading({ action, path, from, diff, files }: ChangeSummary, tense: 0 | 
   const line = element("div", "overflow-wrap:anywhere", `${VERBS[action][tense]} `);
   line.append(...(from ? [name(from), " to "] : []), name(path));
   if (files !== null) line.append(` and the ${files === 1 ? "file" : `${files} files`} in it`);
-  if (diff) line.append(" ", element("span", "white-space:nowrap", `+${diff.added} −${diff.removed}`));
+  if (diff && !diff.truncated)
+    line.append(" ", element("span", "white-space:nowrap", `+${diff.added} −${diff.removed}`));
   return line;
 }
 

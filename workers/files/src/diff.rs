@@ -6,6 +6,8 @@ use imara_diff::{Algorithm, InternedInput, Token};
 use serde::{Deserialize, Serialize};
 
 const CONTEXT_LINES: u32 = 2;
+/// Aligning two texts takes more than linear time, so only this much of where they differ is compared.
+const COMPARED_LINES: usize = 5_000;
 const MAX_LINES: usize = 1_000;
 const MAX_LINE_BYTES: usize = 20_000;
 const MAX_BYTES: usize = 200_000;
@@ -15,7 +17,7 @@ pub struct Diff {
     pub added: u32,
     pub removed: u32,
     pub lines: Vec<Line>,
-    /// Whether some of the change was too much to show.
+    /// Whether some of the change was too much to show. The counts may then leave some out too.
     pub truncated: bool,
     #[serde(skip)]
     bytes: usize,
@@ -39,10 +41,13 @@ pub enum Kind {
 
 impl Diff {
     pub fn between(before: &str, after: &str) -> Self {
-        let input = InternedInput::new(before, after);
-        let changes = imara_diff::Diff::compute(Algorithm::Histogram, &input);
+        let (before, after) = differing(before, after);
+        let (before_head, after_head) = (head(before), head(after));
+        let input = InternedInput::new(before_head, after_head);
+        let changes = imara_diff::Diff::compute(Algorithm::Myers, &input);
         let mut diff =
             Self { added: changes.count_additions(), removed: changes.count_removals(), ..Self::default() };
+        diff.truncated = before_head.len() < before.len() || after_head.len() < after.len();
         let lines = |tokens: &[Token], range: Range<u32>| -> Vec<&str> {
             let tokens = tokens[range.start as usize..range.end as usize].iter();
             tokens.take(MAX_LINES + 1).map(|token| input.interner[*token]).collect()
@@ -79,6 +84,22 @@ impl Diff {
     }
 }
 
+/// The two texts without the lines that both start and end with, but for context and one more.
+fn differing<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
+    fn shared<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> usize {
+        let count = pairs.clone().take_while(|(a, b)| a == b).count();
+        pairs.take(count.saturating_sub(CONTEXT_LINES as usize + 1)).map(|(line, _)| line.len()).sum()
+    }
+    let start = shared(before.split_inclusive('\n').zip(after.split_inclusive('\n')));
+    let (before, after) = (&before[start..], &after[start..]);
+    let end = shared(before.split_inclusive('\n').rev().zip(after.split_inclusive('\n').rev()));
+    (&before[..before.len() - end], &after[..after.len() - end])
+}
+
+fn head(text: &str) -> &str {
+    &text[..text.split_inclusive('\n').take(COMPARED_LINES).map(str::len).sum()]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,8 +119,16 @@ mod tests {
     }
 
     #[test]
-    fn a_huge_change_is_counted_in_full_and_marked_as_cut() {
-        let diff = Diff::between("", &"line\n".repeat(5_000));
-        assert_eq!((diff.added, diff.lines.len(), diff.truncated), (5_000, MAX_LINES, true));
+    fn a_small_change_in_a_huge_file_is_shown_whole() {
+        let filler = "line\n".repeat(2 * COMPARED_LINES);
+        let diff = Diff::between(&format!("{filler}a\n{filler}"), &format!("{filler}b\n{filler}"));
+        assert_eq!((diff.added, diff.removed, diff.lines.len(), diff.truncated), (1, 1, 7, false));
+    }
+
+    #[test]
+    fn a_change_that_is_not_all_shown_is_marked() {
+        assert!(Diff::between("", &"line\n".repeat(MAX_LINES + 1)).truncated);
+        let filler = "line\n".repeat(COMPARED_LINES);
+        assert!(Diff::between(&format!("a\n{filler}a"), &format!("b\n{filler}b")).truncated);
     }
 }

@@ -46,7 +46,9 @@ impl Document {
                 "`old_text` is empty. To add text at the end, append with opfs.write_text.",
             ));
         }
-        let places = occurrences(&self.text, old);
+        // A caller that spells out a CR means line ends exactly as it gives them.
+        let exact_ends = old.contains('\r');
+        let places = occurrences(&self.text, old, exact_ends);
         match places.len() {
             0 => {
                 return Err(Error::new(
@@ -61,7 +63,7 @@ impl Document {
             }
             _ => {}
         }
-        let new = self.in_style(new);
+        let new = if exact_ends { new.to_owned() } else { self.in_style(new) };
         if places.len().saturating_mul(new.len()) > 64 << 20 {
             return Err(Error::new(Code::TooLarge, "The replacements add up to more than 64 MB."));
         }
@@ -88,14 +90,14 @@ impl Document {
 
 /// Where `text` reads as `wanted`. Neither the kind of line end nor the way an accent is stored
 /// can be seen, so neither counts.
-fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
-    let (plain, wanted) = (plain(text), plain(wanted));
+fn occurrences(text: &str, wanted: &str, exact_ends: bool) -> Vec<Range<usize>> {
+    let (plain, wanted) = (plain(text, exact_ends), plain(wanted, exact_ends));
     let (mut at, mut plain_at, mut piece) = (0, 0, String::new());
     // Maps a place in `plain` back, unless it is inside a character or before its accent.
     let mut locate = |target: usize| {
         while plain_at < target {
             piece.clear();
-            at += push_plain(&text[at..], &mut piece);
+            at += push_plain(&text[at..], exact_ends, &mut piece);
             plain_at += piece.len();
         }
         (plain_at == target && !plain[target..].starts_with(is_combining_mark)).then_some(at)
@@ -104,19 +106,23 @@ fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
     starts.filter_map(|start| Some(locate(start)?..locate(start + wanted.len())?)).collect()
 }
 
-fn plain(mut text: &str) -> String {
+fn plain(mut text: &str, exact_ends: bool) -> String {
     let mut plain = String::with_capacity(text.len());
     while !text.is_empty() {
-        text = &text[push_plain(text, &mut plain)..];
+        text = &text[push_plain(text, exact_ends, &mut plain)..];
     }
     plain
 }
 
 /// Adds the plain form of the first character or line end of `text`, and returns its length there.
-fn push_plain(text: &str, plain: &mut String) -> usize {
+fn push_plain(text: &str, exact_ends: bool, plain: &mut String) -> usize {
     let first = text.chars().next().expect("callers stop at the end of the text");
-    decompose_canonical(first, |part| plain.push(if part == '\r' { '\n' } else { part }));
-    if text.starts_with("\r\n") { 2 } else { first.len_utf8() }
+    if first == '\r' && !exact_ends {
+        plain.push('\n');
+        return if text.starts_with("\r\n") { 2 } else { 1 };
+    }
+    decompose_canonical(first, |part| plain.push(part));
+    first.len_utf8()
 }
 
 #[cfg(test)]
@@ -149,6 +155,11 @@ mod tests {
     #[test]
     fn mixed_line_ends_outside_the_edit_stay() {
         assert_eq!(document("a\nb\r\nc\r\nd\r").edited("b\nc", "x\ny", false).unwrap().0, "a\nx\r\ny\r\nd\r");
+    }
+
+    #[test]
+    fn removing_every_cr_leaves_the_lines() {
+        assert_eq!(document("a\r\nb\r\n").edited("\r", "", true).unwrap().0, "a\nb\n");
     }
 
     #[test]

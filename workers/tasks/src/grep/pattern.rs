@@ -22,7 +22,7 @@ impl Pattern {
             return Err(Error::invalid(format!("`query` must have from 1 to {MAX_QUERY_BYTES} bytes.")));
         }
         let query: String = query.nfc().collect();
-        let source = with_either_accents(&if is_regex { query } else { regex_syntax::escape(&query) })?;
+        let source = with_other_spellings(&if is_regex { query } else { regex_syntax::escape(&query) })?;
         let hir = regex_syntax::ParserBuilder::new()
             .case_insensitive(ignore_case)
             .build()
@@ -44,8 +44,9 @@ fn invalid(error: impl ToString) -> Error {
     Error::invalid(error.to_string())
 }
 
-/// Lets each accented letter also match as a letter and a separate accent, as macOS stores it.
-fn with_either_accents(source: &str) -> Result<String> {
+/// Lets what is typed also match what programs store for it: a letter with a separate accent, a
+/// no-break space, a curly apostrophe.
+fn with_other_spellings(source: &str) -> Result<String> {
     struct Letters(Vec<ast::Literal>);
     impl ast::Visitor for Letters {
         type Output = Vec<ast::Literal>;
@@ -67,12 +68,15 @@ fn with_either_accents(source: &str) -> Result<String> {
         ast::visit(&ast::parse::Parser::new().parse(source).map_err(invalid)?, Letters(Vec::new()));
     let mut source = source.to_owned();
     for ast::Literal { span, c, .. } in letters.into_iter().rev() {
-        let parts: String = c.nfd().collect();
-        if !parts.starts_with(c) {
-            source.replace_range(
-                span.start.offset..span.end.offset,
-                &format!("(?:{c}|{})", regex_syntax::escape(&parts)),
-            );
+        let other: String = match c {
+            ' ' => "\u{a0}".to_owned(),
+            '\'' => "’".to_owned(),
+            _ => c.nfd().collect(),
+        };
+        if !other.starts_with(c) {
+            let place = span.start.offset..span.end.offset;
+            let either = format!("(?:{}|{})", &source[place.clone()], regex_syntax::escape(&other));
+            source.replace_range(place, &either);
         }
     }
     Ok(source)
@@ -127,6 +131,11 @@ mod tests {
             assert!(finds(query, false, text) && finds(&format!("^{query}+$"), true, text));
         }
         assert!(!finds("café", false, "cafe"));
+    }
+
+    #[test]
+    fn typed_spaces_and_apostrophes_match_their_typeset_forms() {
+        assert!(finds("it's here", false, "It’s\u{a0}here") && finds("it's here", false, "it's here"));
     }
 
     #[test]

@@ -6,7 +6,6 @@ const MAX_NOTES: usize = 20;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
-    pub matches: Vec<Match>,
     /// Whether there are more matches than the limit.
     pub truncated: bool,
     pub files_searched: usize,
@@ -17,6 +16,8 @@ pub struct Report {
     /// The first few files in which a match may have been missed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Note>,
+    /// Last, so that a result which is cut short on its way to the model keeps the rest.
+    pub matches: Vec<Match>,
     #[serde(skip)]
     pub(super) limit: usize,
     #[serde(skip)]

@@ -66,13 +66,17 @@ impl<'a> Scan<'a> {
 
     /// Returns whether the rest of the file is still wanted.
     pub fn push(&mut self, chunk: &[u8]) -> bool {
-        self.take(chunk, false);
-        !self.is_binary && (!self.report.truncated || self.open < self.report.matches.len())
+        chunk.chunks(WINDOW_BYTES).all(|piece| {
+            self.take(piece, false);
+            !self.is_binary && (!self.report.truncated || self.open < self.report.matches.len())
+        })
     }
 
     /// `rest` is all of the file that has not been pushed.
     pub fn finish(mut self, rest: &[u8]) {
-        self.take(rest, true);
+        if self.push(rest) {
+            self.take(&[], true);
+        }
         self.stop();
     }
 
@@ -170,8 +174,10 @@ impl<'a> Scan<'a> {
     }
 
     fn find_in_window(&self, text: &str, range: Range<usize>) -> Option<String> {
-        let range = text.ceil_char_boundary(range.start)..text.floor_char_boundary(range.end);
-        self.pattern.find(text, range).map(|found| excerpt(text, found.start))
+        let within = text.ceil_char_boundary(range.start)..text.floor_char_boundary(range.end);
+        let part = excerpt(text, self.pattern.find(text, within)?.start);
+        let lead = cut(range.start > 0 && !part.starts_with('…'));
+        Some(format!("{lead}{part}{}", cut(range.end < text.len() && !part.ends_with('…'))))
     }
 
     fn record(&mut self, text: String, as_context: String) {
@@ -211,8 +217,11 @@ fn excerpt(line: &str, at: usize) -> String {
     }
     let start = line.floor_char_boundary(at.saturating_sub(EXCERPT_BYTES / 4));
     let end = line.ceil_char_boundary(start + EXCERPT_BYTES);
-    let cut = |is_cut| if is_cut { "…" } else { "" };
     format!("{}{}{}", cut(start > 0), &line[start..end], cut(end < line.len()))
+}
+
+fn cut(is_cut: bool) -> &'static str {
+    if is_cut { "…" } else { "" }
 }
 
 #[cfg(test)]

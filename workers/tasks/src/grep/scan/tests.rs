@@ -51,6 +51,7 @@ fn a_legacy_file_is_searched_with_one_warning() {
 fn a_long_line_is_shown_around_its_match() {
     let report = search("needle", format!("{0}needle{0}\n", "é".repeat(900)).as_bytes(), 9_000, 10, 0);
     let text = &report.matches[0].text;
+    assert_eq!(excerpt(&"a".repeat(900), 500), format!("…{}…", "a".repeat(EXCERPT_BYTES)));
     assert!(text.starts_with("…é") && text.contains("needle") && text.ends_with("é…") && text.len() < 420);
 }
 
