@@ -22,9 +22,12 @@ const tables = (existsSync(workerFolder) ? readdirSync(workerFolder) : [])
   .filter(existsSync)
   .map((path) => JSON.parse(readFileSync(path, "utf8")));
 
+// Less inlining and like functions side by side make a larger module that compresses better.
+const sizeOptions = ["-Oz", "--one-caller-inline-max-function-size=50", "--reorder-functions-by-name"];
+
 /** Name → `{ crate, profile, wasmOpt }`. A folder of workers/ adds its own in `assets.json`. */
 export const modules = Object.fromEntries([
-  ["sdk", { crate: "chat-sdk", profile: "page", wasmOpt: ["-Oz", "--converge"] }],
+  ["sdk", { crate: "chat-sdk", profile: "page", wasmOpt: sizeOptions }],
   ...tables
     .flatMap((table) => Object.entries(table.modules ?? {}))
     .map(([name, module]) => [name, { profile: "worker", wasmOpt: ["-O2"], ...module }]),

@@ -19,8 +19,9 @@ const groupOfKind: Record<string, Description["group"]> = {
   frame: "Frames",
   connection: "Frames",
   command: "Commands",
-  ack: "Commands",
-  tool: "Tools",
+  capabilities: "Commands",
+  "tool.request": "Tools",
+  "tool.result": "Tools",
   module: "WASM",
   wasm: "WASM",
 };
@@ -40,11 +41,11 @@ export function describe({ kind, detail }: LogEntry): Description {
   const { name, payload, ...rest } = fields;
   const { "@type": _type, id: _id, ...shown } = payload === undefined ? rest : fieldsOf(payload);
   const title = typeof name === "string" ? name : "";
-  const timings = [shown.loadMs, shown.startMs, shown.durationMs, fieldsOf(shown.meta).durationMs];
+  const timings = [shown.loadMs, shown.startMs, fieldsOf(shown.meta).durationMs];
   const note = Object.entries(shown).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return {
-    group: title.startsWith("tool.") ? "Tools" : (groupOfKind[kind] ?? ""),
-    problem: kind === "error" || kind === "validation" || title === "error" || shown.ok === false,
+    group: groupOfKind[kind] ?? "",
+    problem: kind === "error" || kind === "skipped" || title === "error" || shown.ok === false,
     title,
     note: (typeof detail === "object" ? note.join(", ") : `${detail}`).slice(0, 160),
     milliseconds: timings.find((value) => typeof value === "number"),

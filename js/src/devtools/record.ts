@@ -1,7 +1,8 @@
-/** Feeds the log: the runtime's own diagnostics, and what the public state and events already tell. */
+/** Feeds the log: the runtime's own diagnostics, its errors, and each WASM module that loads. */
 
 import { loadedModules } from "../assets.ts";
-import type { ChatOverlay } from "../types/overlay.ts";
+import type { ChatOverlay, OverlayEvents } from "../types/overlay.ts";
+import type { Failure, ToolCall, ToolResult } from "../types/state.ts";
 
 type Add = (kind: string, detail: unknown, time?: number) => void;
 
@@ -20,33 +21,30 @@ export function record(overlay: ChatOverlay, add: Add): () => void {
     add(...entry);
   };
 
-  let connection = "";
-  function noteConnection(): void {
-    const state = overlay.getState();
-    if (state.connection === connection) return;
-    connection = state.connection;
-    note("connection", { name: connection, sessionId: state.sessionId || undefined });
+  const runningTools = new Map<string, string>();
+  function noteDiagnostic({ kind, detail, time }: OverlayEvents["diagnostic"]): void {
+    if (kind === "tool.request") {
+      const { id, tool, args, purpose } = detail as ToolCall;
+      runningTools.set(id, tool);
+      note(kind, { name: tool, id, args, purpose }, time);
+    } else if (kind === "tool.result") {
+      // A `local_only` tool's output and error text must not leave in an export. Any other's are in its command.
+      const { id, ok, error, meta } = detail as ToolResult & { id: string };
+      const name = runningTools.get(id);
+      runningTools.delete(id);
+      // A call that never started was refused by the runtime, in words of its own.
+      const message = name ? undefined : error?.message;
+      note(kind, { name, id, ok: !!ok, code: error?.code, message, meta }, time);
+    } else {
+      note(kind, detail, time);
+    }
   }
+  const noteError = ({ code, message }: Failure): void => note("error", { name: code, message });
 
-  noteConnection();
-  for (const { code, message } of overlay.getState().errors) note("error", { code, message });
-  const stops = [
-    overlay.subscribe(noteConnection),
-    overlay.on("diagnostic", ({ kind, detail, time }) => note(kind, detail, time)),
-    overlay.on("error", ({ code, message }) => note("error", { code, message })),
-    // No output or error text: a `local_only` tool's must not leave in an export. Any other's is in its frame.
-    overlay.on("tool", ({ id, tool, args, execution, result }) =>
-      note("tool", {
-        name: tool,
-        id,
-        execution,
-        args,
-        ok: result?.ok,
-        code: result?.error?.code,
-        meta: result?.meta,
-      }),
-    ),
-  ];
+  const { connection, errors } = overlay.getState();
+  note("connection", connection);
+  errors.forEach(noteError);
+  const stops = [overlay.on("diagnostic", noteDiagnostic), overlay.on("error", noteError)];
   return () => {
     for (const stop of stops) stop();
   };
