@@ -155,6 +155,21 @@ test("it follows a stream until the reader scrolls up, then stays still, and nev
   assert.equal(await page.evaluate(() => scrollY), 0);
 });
 
+test("when the page replaces its body and mounts again, the draft and the place at the end are kept", async (t) => {
+  const { page, log, input, button } = await openStage(t, browser, {
+    entities: history,
+    reducedMotion: "reduce",
+  });
+  await input.fill("Half a thought");
+  await page.evaluate(() => {
+    document.body = document.createElement("body");
+    ChatOverlay.mount({ transport: relay.transport });
+  });
+  assert.equal(await button("Open chat").count(), 1);
+  assert.equal(await input.inputValue(), "Half a thought");
+  await until(async () => (await distanceToEnd(log)) < 2);
+});
+
 test("a long history opens at its end, with every message in the page", async (t) => {
   const entities = Array.from({ length: 2000 }, (_, index) => message(`m${index}`, `Line ${index}`));
   const { log } = await openStage(t, browser, { entities });

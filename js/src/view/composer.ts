@@ -51,6 +51,7 @@ export function createComposer(view: ViewContext, onSend: (text: string) => void
   const show = (text: string): void => {
     if (input.value !== text) input.value = text;
     blank = !text.trim();
+    if (!CSS.supports("field-sizing", "content")) fitRows(input);
     refresh();
   };
   const setDraft = (text: string): void => {
@@ -79,4 +80,9 @@ export function createComposer(view: ViewContext, onSend: (text: string) => void
       refresh();
     },
   };
+}
+
+function fitRows(input: HTMLTextAreaElement): void {
+  input.rows = 1;
+  while (input.rows < 6 && input.scrollHeight > input.clientHeight + 1) input.rows++;
 }

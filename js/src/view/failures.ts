@@ -4,7 +4,7 @@ import type { Failure } from "../types/state.ts";
 import { fill, type Strings } from "./strings.ts";
 
 export function isRateLimit(failure: Failure | undefined): boolean {
-  return /RATE_LIMIT|OVERLOADED|BUDGET|QUOTA/.test(failure?.code ?? "");
+  return failure?.code.endsWith("RATE_LIMITED") ?? false;
 }
 
 /** Fills `{when}` with the time at which a limit lifts. A clock time stays true without a countdown. */

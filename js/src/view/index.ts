@@ -29,8 +29,11 @@ export const mountView: MountView = (host) => {
 
   const send = (text: string): void => {
     transcript.jumpToLatest();
-    // A message that is refused stays in the outbox, which says why.
-    overlay.send(text).catch(() => {});
+    overlay.send(text).catch(() => {
+      // A refused message stays in the outbox, which says why. Without a runtime there is no outbox.
+      const { connection, outbox } = overlay.getState();
+      if (connection === "unavailable" && !outbox.some((entry) => entry.text === text)) composer.insert(text);
+    });
   };
   const composer = createComposer(view, send);
   const transcript = createTranscript(view, {

@@ -35,8 +35,10 @@ export function createRunStatus(view: ViewContext): Part {
     }
   });
 
-  const explain = (error: Failure | undefined): string =>
-    isRateLimit(error) ? withRetryTime(strings, strings.busy, error) : strings.runFailed;
+  const explain = (error: Failure | undefined): string => {
+    if (isRateLimit(error)) return withRetryTime(strings, strings.busy, error);
+    return error?.code === "MODEL_REFUSED" ? strings.refused : strings.runFailed;
+  };
 
   return {
     element,

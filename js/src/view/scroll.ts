@@ -41,6 +41,8 @@ export function followEnd(
   observer.observe(content);
   signal.addEventListener("abort", () => observer.disconnect());
   box.addEventListener("scroll", noticeScrolling, { passive: true });
+  // A page that moves the overlay resets its scroll position, and only the restart of an animation tells of that.
+  box.addEventListener("animationstart", ({ target }) => target === box && following && toEnd());
   // Someone who opens details wants to read them, not to be carried past.
   box.addEventListener("click", (event) => {
     if ((event.target as Element).closest("summary")) heldUntil = performance.now() + UNFOLD_MS;

@@ -46,6 +46,7 @@ export const english = {
   cancel: "Cancel",
   edit: "Edit",
   runFailed: "Something went wrong and the answer could not be finished.",
+  refused: "The assistant cannot help with that. Try asking another way.",
   actionFailed: "That did not go through. Please try again.",
   rateLimited: "That is a lot of messages at once. Please try again {when}.",
   sendsLater: "That is a lot of messages at once. This one will be sent {when}.",
