@@ -91,8 +91,16 @@ async fn page_data_cannot_leave_its_block_and_is_not_repeated() {
 #[tokio::test]
 async fn empty_and_unfinished_replies_are_left_out() {
     let messages = messages(request([user("one"), said(" "), user("two"), said("half an ans")])).await;
-    assert_eq!(messages.as_array().unwrap().len(), 1);
-    assert!(messages[0].to_string().contains("one") && messages[0].to_string().contains("two"));
+    assert_eq!(messages, json!([{ "role": "user", "content": "one\n\ntwo" }]));
+}
+
+#[tokio::test]
+async fn text_goes_as_plain_strings_and_anthropic_is_asked_to_cache() {
+    let request = ModelRequest { system: "Be brief.".into(), ..hello() };
+    assert_eq!(messages(request.clone()).await[0]["content"], "Be brief.");
+    let body = sent(Anthropic, |_| {}, request).await.body;
+    assert_eq!(body["messages"][0]["content"], "Hello");
+    assert!(body["cache_control"].is_object() && body["system"][0]["cache_control"].is_object());
 }
 
 #[tokio::test]

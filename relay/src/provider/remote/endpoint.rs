@@ -3,7 +3,7 @@
 use rig_core::DynModel;
 use rig_core::catalog::Catalog;
 use rig_core::completion::CompletionRequest;
-use rig_core::completion::options::{Effort, Reasoning};
+use rig_core::completion::options::{CacheRetention, Effort, Reasoning};
 use rig_core::operation::Completion;
 use rig_core::providers::anthropic::AnthropicConfig;
 use rig_core::providers::gemini::GeminiConfig;
@@ -12,6 +12,7 @@ use rig_core::streaming::CompletionStream;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::amend::{join_text_parts, omit_encrypted_reasoning};
 use super::failure::Failure;
 use super::transport::Transport;
 use super::window::DEFAULT_OUTPUT_TOKENS;
@@ -20,6 +21,7 @@ use crate::provider::{ProviderKind, ProviderSettings, SetupError};
 pub struct Endpoint {
     model: DynModel<Completion>,
     reasoning: Option<Reasoning>,
+    cache: Option<CacheRetention>,
     extra_body: Option<Value>,
     /// Names the wire and the model. Signatures are good only with the author that made them.
     pub author: String,
@@ -41,9 +43,10 @@ impl Endpoint {
         let vendor = if settings.kind == ProviderKind::Anthropic { "anthropic" } else { "openai" };
         let spec = Catalog::builtin().resolve(&format!("{vendor}/{name}"));
         let (model, extra_body) = match settings.kind {
-            ProviderKind::OpenAiChat => {
-                (openai_config(key, base_url).connect(transport).chat(name).erase(), None)
-            }
+            ProviderKind::OpenAiChat => (
+                openai_config(key, base_url).connect(transport.amended(join_text_parts)).chat(name).erase(),
+                None,
+            ),
             ProviderKind::OpenAi => {
                 // The relay holds the conversation, so OpenAI is asked not to.
                 let mut body = json!({ "store": false });
@@ -51,13 +54,13 @@ impl Endpoint {
                     body["reasoning"] = json!({ "summary": "auto" });
                 }
                 let plain = spec.is_some_and(|spec| !spec.reasoning.supported);
-                let transport = if plain { transport.without_encrypted_reasoning() } else { transport };
+                let transport = if plain { transport.amended(omit_encrypted_reasoning) } else { transport };
                 (openai_config(key, base_url).connect(transport).responses(name).erase(), Some(body))
             }
             ProviderKind::Anthropic => {
                 let config =
                     base_url.into_iter().fold(AnthropicConfig::new(key), |it, url| it.with_base_url(url));
-                let mut model = config.connect(transport).completion(name);
+                let mut model = config.connect(transport.amended(join_text_parts)).completion(name);
                 model.wire = model.wire.with_prompt_caching();
                 (model.erase(), None)
             }
@@ -75,7 +78,9 @@ impl Endpoint {
             _ => spec.and_then(|spec| spec.max_output_tokens).filter(|&most| most < DEFAULT_OUTPUT_TOKENS),
         });
         let author = format!("{}:{name}", json!(settings.kind).as_str().unwrap_or_default());
-        let endpoint = Self { model, reasoning, extra_body, author, output_tokens };
+        // The others cache without being asked.
+        let cache = (settings.kind == ProviderKind::Anthropic).then_some(CacheRetention::Short);
+        let endpoint = Self { model, reasoning, cache, extra_body, author, output_tokens };
         // A stream that is never polled sends nothing, but rig has checked its options against the model.
         match endpoint.open("Hello".into(), output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS)) {
             Ok(_) => Ok(endpoint),
@@ -86,6 +91,7 @@ impl Endpoint {
     pub fn open(&self, request: CompletionRequest, output_tokens: u32) -> Result<CompletionStream, Failure> {
         let mut request = request.max_tokens(u64::from(output_tokens));
         request.options.reasoning = self.reasoning;
+        request.options.cache = self.cache;
         request.additional_params = self.extra_body.clone();
         Ok(self.model.stream(request)?)
     }

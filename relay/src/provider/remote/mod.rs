@@ -2,6 +2,7 @@
 //!
 //! A request is repeated only while nothing of it has been shown, so a visitor never sees text twice.
 
+mod amend;
 mod endpoint;
 mod failure;
 mod messages;

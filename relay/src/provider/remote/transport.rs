@@ -9,8 +9,8 @@ use rig_core::http_client::{
     BoxedStream, Error, HeaderValue, HttpClientExt, LazyBody, MultipartForm, Request, Response, Result,
     StreamingResponse,
 };
-use serde_json::{Map, Value};
 
+use super::amend::Amendment;
 use crate::provider::SetupError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -25,7 +25,7 @@ pub struct TooLarge;
 pub struct Transport {
     client: reqwest::Client,
     google_key: Option<HeaderValue>,
-    encrypted_reasoning: bool,
+    amendment: Option<Amendment>,
 }
 
 impl Transport {
@@ -38,7 +38,7 @@ impl Transport {
             .map_err(|error| {
                 SetupError(format!("no HTTPS client ({error:?}); install the CA certificates"))
             })?;
-        Ok(Self { client, google_key: None, encrypted_reasoning: true })
+        Ok(Self { client, google_key: None, amendment: None })
     }
 
     /// rig puts Gemini's key in the query, where proxies log it. This sends it as a header.
@@ -46,17 +46,16 @@ impl Transport {
         Self { google_key: HeaderValue::from_str(key).ok(), ..self }
     }
 
-    /// rig asks for it on every unstored request, and OpenAI refuses that for models that do not reason.
-    pub fn without_encrypted_reasoning(self) -> Self {
-        Self { encrypted_reasoning: false, ..self }
+    pub fn amended(self, amendment: Amendment) -> Self {
+        Self { amendment: Some(amendment), ..self }
     }
 
     fn prepare(&self, request: Request<Bytes>) -> Result<reqwest::Request> {
         let (head, mut body) = request.into_parts();
-        if !self.encrypted_reasoning {
-            let mut fields: Map<String, Value> = serde_json::from_slice(&body).map_err(Error::instance)?;
-            fields.shift_remove("include");
-            body = Value::from(fields).to_string().into();
+        if let Some(amend) = self.amendment {
+            let mut fields = serde_json::from_slice(&body).map_err(Error::instance)?;
+            amend(&mut fields);
+            body = fields.to_string().into();
         }
         let mut request = reqwest::Request::try_from(Request::from_parts(head, body)).map_err(redact)?;
         if let Some(key) = &self.google_key {

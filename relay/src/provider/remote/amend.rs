@@ -1,0 +1,30 @@
+//! Changes to the request bodies that rig writes, where servers need something else.
+
+use serde_json::Value;
+
+pub type Amendment = fn(&mut Value);
+
+/// rig asks for it on every unstored request, and OpenAI refuses that for models that do not reason.
+pub fn omit_encrypted_reasoning(body: &mut Value) {
+    if let Some(fields) = body.as_object_mut() {
+        fields.shift_remove("include");
+    }
+}
+
+/// Sends plain text as a string. Given a list of parts, many local chat templates print its syntax.
+pub fn join_text_parts(body: &mut Value) {
+    for message in body["messages"].as_array_mut().into_iter().flatten() {
+        join_content(message);
+    }
+}
+
+fn join_content(holder: &mut Value) {
+    let Some(Value::Array(parts)) = holder.get_mut("content") else { return };
+    parts.iter_mut().filter(|part| part["type"] == "tool_result").for_each(join_content);
+    // A part with more fields has a signature or a cache marker to keep.
+    let is_plain = |part: &Value| part["type"] == "text" && part.as_object().is_some_and(|it| it.len() == 2);
+    if parts.iter().all(is_plain) {
+        let texts: Vec<&str> = parts.iter().filter_map(|part| part["text"].as_str()).collect();
+        holder["content"] = texts.join("\n\n").into();
+    }
+}
