@@ -3,6 +3,9 @@
 use chat_proto::v1::Failure;
 use serde_json::{Map, Value};
 
+#[cfg(target_arch = "wasm32")]
+pub use crate::browser::json::{encode, parse};
+
 #[inline(never)]
 pub fn text(text: &str) -> Value {
     Value::String(text.into())
@@ -20,18 +23,27 @@ pub fn object(members: &mut [(&str, Value)]) -> Value {
 
 #[inline(never)]
 pub fn join(parts: &[&str]) -> String {
-    parts.concat()
+    let mut joined = String::new();
+    for part in parts {
+        joined.push_str(part);
+    }
+    joined
 }
 
-#[inline(never)]
+#[cfg(not(target_arch = "wasm32"))]
 pub fn encode(value: &Value) -> String {
-    serde_json::to_string(value).unwrap_or_default()
+    value.to_string()
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+pub fn parse(json: &str) -> Option<Value> {
+    chat_proto::json::parse(json).ok()
 }
 
 /// Null if `json` is not JSON.
 #[inline(never)]
 pub fn decode(json: &str) -> Value {
-    chat_proto::json::parse(json).unwrap_or_default()
+    parse(json).unwrap_or_default()
 }
 
 #[inline(never)]

@@ -145,13 +145,13 @@ export class Link {
 
   readonly #drain = (): void => {
     this.#woken = false;
-    let json: string | undefined;
+    let notices: Notice[] | undefined;
     try {
-      json = this.#runtime?.drain(now());
+      notices = this.#runtime?.drain(now());
     } catch (cause) {
       this.#recover(cause);
     }
-    if (json && json !== "[]") this.#owner.receive(JSON.parse(json));
+    if (notices?.length) this.#owner.receive(notices);
   };
 
   readonly #onPageEvent = ({ type }: Event): void => {

@@ -1,4 +1,4 @@
-/** The two directions between the facade and the Rust runtime. Both travel as JSON. */
+/** The two directions between the facade and the Rust runtime. */
 
 import type {
   Connection,

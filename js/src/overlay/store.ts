@@ -31,7 +31,7 @@ export async function createStore(assets?: string): Promise<OverlayStore> {
 
   function apply(frame: object): void {
     runtime.call(0, "frame", "", JSON.stringify(frame));
-    const notices: Notice[] = JSON.parse(runtime.drain(0));
+    const notices: Notice[] = runtime.drain(0);
     if (!notices.length) return;
     for (const notice of notices) mirror.apply(notice);
     state = { ...state, ...mirror.commit(state).changes };

@@ -3,6 +3,7 @@
 //! A callback only queues an input and wakes the facade. The facade then calls `drain`, so all logic runs
 //! beneath its `try`, where a trap is noticed and answered with a restart.
 
+pub mod json;
 mod network;
 mod page;
 mod records;
@@ -18,6 +19,10 @@ use wasm_bindgen::prelude::*;
 use crate::fields::decode;
 use crate::{Config, Effect, Input, Millis};
 use page::{Page, Settings};
+
+/// A third of the size of the default allocator.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 #[wasm_bindgen]
 extern "C" {
@@ -80,8 +85,8 @@ impl Runtime {
         }
     }
 
-    /// Handles what has happened, and returns the notices as JSON.
-    pub fn drain(&mut self, now: f64) -> String {
+    /// Handles what has happened, and returns the notices.
+    pub fn drain(&mut self, now: f64) -> JsValue {
         let now = now as Millis;
         if let Some(page) = &self.page {
             for input in page.inputs.take() {
@@ -96,7 +101,7 @@ impl Runtime {
                 perform(page, effect, now);
             }
         }
-        self.core.take_notices()
+        json::export(&serde_json::Value::Array(self.core.take_notices()))
     }
 }
 

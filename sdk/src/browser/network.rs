@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, AbortSignal, ReadableStreamDefaultReader, Response, WebSocket};
 
 use super::page::{Page, bound, listen, member, outcome, spawn, text_of};
-use crate::fields::{Fields, encode, join, object, text};
+use crate::fields::{Fields, join, object, text};
 use crate::{Channel, EventStream, Input, Reply, Route};
 
 pub const STREAM: &str = "stream";
@@ -129,8 +129,7 @@ fn begin(page: &Page, url: &str, token: &str, body: Option<&str>, signal: &Abort
         headers.set_member("content-type", text("application/json"));
     }
     let method = text(if body.is_some() { "POST" } else { "GET" });
-    let init = js_sys::JSON::parse(&encode(&object(&mut [("method", method), ("headers", headers)])))
-        .unwrap_or_default();
+    let init = super::json::export(&object(&mut [("method", method), ("headers", headers)]));
     let _ = js_sys::Reflect::set(&init, &"signal".into(), signal);
     if let Some(body) = body {
         let _ = js_sys::Reflect::set(&init, &"body".into(), &body.into());

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Runtime;
 use crate::Reply;
 use crate::connection::Phase;
-use crate::fields::{Fields, encode, failure, object, text};
+use crate::fields::{Fields, encode, failure, object, parse, text};
 use crate::identity::Step;
 use crate::outbox::SUBMIT;
 
@@ -19,9 +19,9 @@ impl Runtime {
         if name == "frame" {
             return self.receive(number, json, false);
         }
-        let outcome = match chat_proto::json::parse(json) {
-            Ok(argument) => self.dispatch(name, id, number, argument, json),
-            Err(_) => Err(failure("INVALID_ARGS", &["The value is nested more than 120 levels deep."])),
+        let outcome = match parse(json) {
+            Some(argument) => self.dispatch(name, id, number, argument, json),
+            None => Err(failure("INVALID_ARGS", &["The value is nested more than 120 levels deep."])),
         };
         match outcome {
             Ok(()) => {}

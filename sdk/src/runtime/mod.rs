@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::acts::Acts;
 use crate::broker::Broker;
 use crate::connection::{Connection, Loss, Phase};
-use crate::fields::{Fields, decode, encode, text};
+use crate::fields::{Fields, decode, text};
 use crate::identity::{Identity, Step};
 use crate::instance::Instance;
 use crate::outbox::{Delivery, Outbox, listed};
@@ -77,8 +77,8 @@ impl Runtime {
         std::mem::take(&mut self.out.effects)
     }
 
-    /// What the facade must know or do, as a JSON list.
-    pub fn take_notices(&mut self) -> String {
+    /// What the facade must know or do.
+    pub fn take_notices(&mut self) -> Vec<Value> {
         let State { outbox, store, .. } = &mut self.state;
         if std::mem::take(&mut outbox.changed) {
             let mut messages = Vec::new();
@@ -88,7 +88,7 @@ impl Runtime {
             outbox.list(&mut messages);
             self.out.notice("outbox", &mut [Value::Array(messages)]);
         }
-        encode(&Value::Array(std::mem::take(&mut self.out.notices)))
+        std::mem::take(&mut self.out.notices)
     }
 
     pub fn handle(&mut self, now: Millis, input: Input) {

@@ -1,0 +1,77 @@
+//! JSON by way of the browser's own parser and writer, which spares the page `serde_json`'s and their number tables.
+//! Half a surrogate pair becomes U+FFFD as its string crosses into WASM.
+
+use js_sys::{Array, JSON, Object};
+use serde_json::{Map, Number, Value};
+use wasm_bindgen::prelude::*;
+
+/// As in `serde_json`, so that the page takes what the relay takes.
+const MAX_DEPTH: u32 = 128;
+
+#[wasm_bindgen]
+extern "C" {
+    type Members;
+    #[wasm_bindgen(method, indexing_getter)]
+    fn get(this: &Members, key: &JsValue) -> JsValue;
+}
+
+pub fn parse(json: &str) -> Option<Value> {
+    import(&JSON::parse(json).ok()?, MAX_DEPTH)
+}
+
+pub fn encode(value: &Value) -> String {
+    JSON::stringify(&export(value)).ok().and_then(|json| json.as_string()).unwrap_or_default()
+}
+
+fn import(value: &JsValue, depth: u32) -> Option<Value> {
+    if let Some(text) = value.as_string() {
+        return Some(Value::String(text));
+    }
+    if !value.is_object() {
+        return Some(match value.as_f64() {
+            Some(number) if number as i64 as f64 == number => Value::Number((number as i64).into()),
+            Some(number) => Number::from_f64(number).map_or(Value::Null, Value::Number),
+            None => value.as_bool().map_or(Value::Null, Value::Bool),
+        });
+    }
+    let depth = depth.checked_sub(1)?;
+    if Array::is_array(value) {
+        let (source, mut items) = (value.unchecked_ref::<Array>(), Vec::new());
+        for index in 0..source.length() {
+            items.push(import(&source.get(index), depth)?);
+        }
+        return Some(Value::Array(items));
+    }
+    let keys = Object::keys(value.unchecked_ref::<Object>());
+    let count = keys.length();
+    let mut members = Map::with_capacity(count as usize);
+    for index in 0..count {
+        let key = keys.get(index);
+        members.insert(key.as_string()?, import(&value.unchecked_ref::<Members>().get(&key), depth)?);
+    }
+    Some(Value::Object(members))
+}
+
+pub fn export(value: &Value) -> JsValue {
+    match value {
+        Value::Null => JsValue::NULL,
+        Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => number.as_f64().unwrap_or_default().into(),
+        Value::String(text) => text.into(),
+        Value::Array(items) => {
+            let list = Array::new();
+            for item in items {
+                list.push(&export(item));
+            }
+            list.into()
+        }
+        Value::Object(members) => {
+            // Assigning would let a member named `__proto__` set the prototype.
+            let entries = Array::new();
+            for (key, member) in members {
+                entries.push(&Array::of2(&key.into(), &export(member)));
+            }
+            Object::from_entries(&entries).map_or(JsValue::NULL, JsValue::from)
+        }
+    }
+}
