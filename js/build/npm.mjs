@@ -2,15 +2,17 @@
 
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, posix } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { fileTable, prefix } from "./assets.mjs";
 import { virtualModules } from "./bundler.mjs";
-import { runPackage } from "./shell.mjs";
+import { root, runPackage } from "./shell.mjs";
 import { entries } from "./tables.mjs";
+
+const overlayFolder = join(root, "js/src/overlay");
 
 /** Each asset is a lazy chunk of base64, as that is the one form that every bundler carries along. */
 function embeddedAssets(assets) {
-  const chunkName = (key) => `${key.replace(".wasm", "-wasm").replace(/\.js$/, "")}`;
+  const chunkName = (key) => key.replace(".wasm", "-wasm").replace(/\.js$/, "");
   const imports = assets.map(({ key }) => `"${key}": () => import("virtual:${chunkName(key)}")`);
   return virtualModules({
     assets: `${fileTable(assets)} export const home = undefined; export const embedded = {${imports}};`,
@@ -28,13 +30,31 @@ function nameChunksForWebpack(code) {
   );
 }
 
+/**
+ * The bare store and the runtime share most of their code. As two chunks, webpack would move that code
+ * to a third, with a number for a name, which the service worker would not know.
+ */
+const storeWithRuntime = {
+  name: "store-with-runtime",
+  setup(build) {
+    build.onResolve({ filter: /\/(runtime|store)\.ts$/ }, ({ kind, path, resolveDir }) => {
+      const matches = kind === "dynamic-import" && dirname(join(resolveDir, path)) === overlayFolder;
+      return matches ? { path: "runtime", namespace: "joined" } : undefined;
+    });
+    build.onLoad({ filter: /./, namespace: "joined" }, () => ({
+      contents: 'export * from "./runtime.ts"; export * from "./store.ts";',
+      resolveDir: overlayFolder,
+    }));
+  },
+};
+
 export async function buildEntries(bundle, assets) {
   const { outputFiles } = await bundle({
     entryPoints: Object.entries(entries).map(([out, source]) => ({ in: `./${source}`, out })),
     splitting: true,
     chunkNames: `${prefix}[name]-[hash]`,
     packages: "external",
-    plugins: [embeddedAssets(assets)],
+    plugins: [embeddedAssets(assets), storeWithRuntime],
   });
   return outputFiles.map(({ path, text }) => [basename(path), nameChunksForWebpack(text)]);
 }

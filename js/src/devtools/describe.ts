@@ -38,10 +38,10 @@ function unwrapFrame(frame: Fields): Fields {
 
 export function describe({ kind, detail }: LogEntry): Description {
   const fields = kind === "frame" ? unwrapFrame(fieldsOf(detail)) : fieldsOf(detail);
-  const { name, payload, ...rest } = fields;
+  const { name, payload, loadMs, startMs, ...rest } = fields;
   const { "@type": _type, id: _id, ...shown } = payload === undefined ? rest : fieldsOf(payload);
   const title = typeof name === "string" ? name : "";
-  const timings = [shown.loadMs, shown.startMs, fieldsOf(shown.meta).durationMs];
+  const timings = [loadMs, startMs, fieldsOf(shown.meta).durationMs];
   const note = Object.entries(shown).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   return {
     group: groupOfKind[kind] ?? "",
