@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { startSite } from "../support/browser.mjs";
+import { dist, startSite } from "../support/browser.mjs";
 import { hubFolder, modelFolder } from "../support/embedding-model.mjs";
-import { localPages } from "./page.mjs";
+import { firefoxProgram, launchFirefox } from "../support/firefox.mjs";
+import { localPages, setUpPage } from "./page.mjs";
 
 const openPage = localPages();
 const folder = await modelFolder();
@@ -41,6 +42,32 @@ test("vectors match ONNX Runtime's, with accents, other scripts and text that is
     assert.ok(Math.abs(1 - cosine) < 1e-4, `${cosine} for ${texts[index]}`);
   }
   assert.deepEqual((await task("embed", { text: texts[1] })).vectors, [vectors[1]]);
+});
+
+test("Firefox gets the same vectors, and keeps the model and the index", {
+  skip: !firefoxProgram && "no Firefox",
+}, async (t) => {
+  const [cdn, hub] = [
+    await startSite(t, { folder: dist }),
+    await startSite(t, { folder, pages: { "/": "<body>" } }),
+  ];
+  const page = await (await launchFirefox(t)).newPage();
+  async function afterReload(task, args) {
+    await page.goto(hub.origin);
+    await page.evaluate(setUpPage, cdn.origin);
+    const run = (call) =>
+      local
+        .localTools({ model: { url: "/" } })
+        .at(-1)
+        .run(call, { caller: "host" });
+    return page.evaluate(run, { task, args });
+  }
+  assert.ok(Math.min(...cosines((await afterReload("embed", { texts })).vectors)) > 0.9999);
+  await page.evaluate(() => opfs.put("a.md", "Feed the cat."));
+  assert.equal((await afterReload("search", { query: "pet" })).index.embedded, 1);
+  const again = await afterReload("search", { query: "pet" });
+  assert.deepEqual([again.index.embedded, places(again)], [0, ["/a.md:1"]]);
+  assert.equal(hub.requests.filter((path) => path.endsWith(".onnx")).length, 1);
 });
 
 test("the model comes from Hugging Face unless a URL is set, and bad arguments download nothing", async (t) => {
