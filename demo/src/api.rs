@@ -59,7 +59,8 @@ async fn variants(State(catalog): Shop, Query(Id { id }): Query<Id>) -> Found {
 
 async fn sizes(State(catalog): Shop, Query(Id { id }): Query<Id>) -> Found {
     let product = catalog.find(&id).ok_or(NO_PRODUCT)?;
-    let mut guide = json!(catalog.chart(product).ok_or(Missing("That product comes in one size."))?);
+    let one_size = || json!({ "columns": ["Size"], "rows": [["One size"]] });
+    let mut guide = catalog.chart(product).map_or_else(one_size, |chart| json!(chart));
     guide["title"] = product.title.as_str().into();
     Ok(Json(guide))
 }

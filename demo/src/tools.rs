@@ -26,7 +26,7 @@ struct Compare {
 #[derive(Deserialize)]
 struct Propose {
     items: Vec<Item>,
-    /// Also proposes what goes with the first item.
+    /// Also proposes what goes with the first item, and nothing that the cart already has.
     #[serde(default)]
     kit: bool,
 }
@@ -44,7 +44,7 @@ struct Lookup {
     topic: String,
 }
 
-fn search(catalog: &Catalog, Search { query }: Search) -> Result<Value, String> {
+fn search(catalog: &Catalog, Search { query }: Search, _: &Value) -> Result<Value, String> {
     let found = catalog.search(&query);
     let cards = found.iter().take(MAX_RESULTS).map(|product| props::card(catalog, product));
     let mut output = json!({ "products": Value::from_iter(cards) });
@@ -54,11 +54,12 @@ fn search(catalog: &Catalog, Search { query }: Search) -> Result<Value, String> 
             count => format!("{count} matches"),
         }
         .into();
+        output["suggestions"] = json!(["Compare them"]);
     }
     Ok(output)
 }
 
-fn compare(catalog: &Catalog, Compare { ids }: Compare) -> Result<Value, String> {
+fn compare(catalog: &Catalog, Compare { ids }: Compare, _: &Value) -> Result<Value, String> {
     let mut products: Vec<&Product> = match ids.as_slice() {
         [words] => Some(catalog.named_in(words))
             .filter(|named| named.len() > 1)
@@ -86,7 +87,7 @@ fn choose<'a>(catalog: &'a Catalog, item: &Item) -> Result<Variant<'a>, String> 
     .ok_or_else(|| format!("The shopper must pick a variant of {} first. Show the picker.", product.id))
 }
 
-fn propose(catalog: &Catalog, Propose { items, kit }: Propose) -> Result<Value, String> {
+fn propose(catalog: &Catalog, Propose { items, kit }: Propose, context: &Value) -> Result<Value, String> {
     let mut lines = Vec::new();
     for item in &items {
         let variant = choose(catalog, item)?;
@@ -101,6 +102,8 @@ fn propose(catalog: &Catalog, Propose { items, kit }: Propose) -> Result<Value, 
         let companions = first.product.goes_with.iter().filter_map(|id| catalog.product(id));
         let in_stock = |product| catalog.variants(product).into_iter().find(|variant| variant.stock() > 0);
         lines.extend(companions.filter_map(in_stock).map(|variant| (variant, 1)));
+        let in_cart = context["cart"]["lines"].as_array().map_or(&[][..], Vec::as_slice);
+        lines.retain(|(variant, _)| in_cart.iter().all(|line| line["variantId"] != variant.id()));
     }
     lines.retain(|(_, quantity)| *quantity != 0);
     if lines.is_empty() {
@@ -111,7 +114,7 @@ fn propose(catalog: &Catalog, Propose { items, kit }: Propose) -> Result<Value, 
     )
 }
 
-fn lookup(catalog: &Catalog, Lookup { topic }: Lookup) -> Result<Value, String> {
+fn lookup(catalog: &Catalog, Lookup { topic }: Lookup, _: &Value) -> Result<Value, String> {
     catalog.policy(&topic).map(props::policy).ok_or_else(|| {
         let topics: Vec<_> = catalog.policies.iter().map(|policy| policy.id.as_str()).collect();
         format!("The shop has policies only on {}.", topics.join(", "))
@@ -123,13 +126,14 @@ fn tool<Args: DeserializeOwned + 'static>(
     name: &str,
     description: &str,
     properties: Value,
-    run: fn(&Catalog, Args) -> Result<Value, String>,
+    run: fn(&Catalog, Args, &Value) -> Result<Value, String>,
 ) -> Result<ServerTool, Box<dyn Error>> {
     let first = properties.as_object().and_then(|properties| properties.keys().next());
     let input = json!({ "type": "object", "properties": properties, "required": [first] });
     let handler = move |call: ToolInput| async move {
         let args = serde_json::from_value(call.args).map_err(|error| error.to_string());
-        args.and_then(|args| run(catalog, args)).map_err(|message| ToolError::new("INVALID_ARGS", message))
+        args.and_then(|args| run(catalog, args, &call.context))
+            .map_err(|message| ToolError::new("INVALID_ARGS", message))
     };
     Ok(ServerTool::new(name, description, input, handler)?.read_only())
 }

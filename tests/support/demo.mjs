@@ -48,6 +48,7 @@ export async function startDemo(t, { args = [], env = {} } = {}) {
 
   const demo = {
     folder,
+    stop,
     log: "",
     get origin() {
       return `http://127.0.0.1:${port}`;

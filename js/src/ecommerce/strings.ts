@@ -50,7 +50,7 @@ export const defaultStrings = {
   total: "Total",
   checkout: "Check out",
   checkoutTitle: "Ready to check out",
-  checkoutNote: "You confirm the total and pay on the shop’s checkout page.",
+  checkoutNote: "You confirm the total and pay at the checkout.",
   continueToCheckout: "Continue to checkout",
   checkoutOpened: "Checkout opened.",
 
