@@ -1,6 +1,7 @@
 //! What a driver tells the runtime, and what the runtime asks of it.
 
-use chat_proto::v1::Failure;
+use chat_proto::v1::{Failure, MessagePatch};
+use serde_json::Value;
 
 use crate::fields::{Fields, decode, failure};
 
@@ -23,9 +24,18 @@ pub enum Input {
     },
     /// The time of an [`Effect::Wake`] has come.
     Tick,
+    /// `is_translated` says that it has been through the integrator's mapping, if there is one.
     Frame {
         stream: u32,
-        text: String,
+        frame: Value,
+        is_translated: bool,
+    },
+    /// A `message.patch` frame that the driver has decoded. Only while [`crate::Runtime::takes_deltas`].
+    Delta {
+        stream: u32,
+        session: String,
+        ordinal: u64,
+        patch: MessagePatch,
     },
     Closed {
         stream: u32,

@@ -56,14 +56,22 @@ export class Link {
 
   /** For what matters only to the runtime that is there now. */
   tell<Name extends keyof Messages>(name: Name, id: string | number, argument: Messages[Name]): void {
-    this.#enter([name, `${id}`, JSON.stringify(argument)]);
+    this.#call([name, `${id}`, JSON.stringify(argument)]);
   }
 
-  /** A `tell` for an answer that comes later. It must not reach a newer runtime, which numbers its questions anew. */
+  /** For an answer that comes later. It must not reach a newer runtime, which numbers its questions anew. */
   answerer(): Link["tell"] {
     const asker = this.#runtime;
     return (name, id, argument) => {
       if (asker === this.#runtime) this.tell(name, id, argument);
+    };
+  }
+
+  /** The same for the frames of one stream. */
+  receiver(stream: number): (frame: object) => void {
+    const runtime = this.#runtime;
+    return (frame) => {
+      if (runtime === this.#runtime) this.#enter(() => runtime?.frame(now(), stream, frame));
     };
   }
 
@@ -73,7 +81,7 @@ export class Link {
       if (this.#destroyed) throw destroyedError();
       const call: Call = [name, id, toJson(argument)];
       this.#pending.set(id, { call, resolve, reject });
-      if (this.#runtime) this.#enter(call);
+      if (this.#runtime) this.#call(call);
       else this.#waiting.push(call);
       this.start();
     });
@@ -107,7 +115,7 @@ export class Link {
       runtime.start(this.#wake, this.#resources);
       this.#runtime = runtime;
       this.#owner.started();
-      for (const call of this.#waiting.splice(0)) this.#enter(call);
+      for (const call of this.#waiting.splice(0)) this.#call(call);
     } catch (cause) {
       this.#giveUp(
         cause instanceof ChatOverlayError
@@ -127,9 +135,13 @@ export class Link {
     this.#rejectAll(destroyedError());
   }
 
-  #enter(call: Call): void {
+  #call(call: Call): void {
+    this.#enter(() => this.#runtime?.call(now(), ...call));
+  }
+
+  #enter(use: () => void): void {
     try {
-      this.#runtime?.call(now(), ...call);
+      use();
       this.#wake();
     } catch (cause) {
       this.#recover(cause);

@@ -65,7 +65,6 @@ export interface Messages {
   abort: null;
   finish: { output?: unknown; error?: Failure; meta?: object };
   token: { token?: string; subject?: string; error?: string; offline?: boolean };
-  frame: object;
   sent: Partial<Failure> & { status: number };
   closed: Partial<Failure> & { status: number };
   /** A request that the runtime before this one left unsettled. */

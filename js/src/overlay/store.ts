@@ -30,7 +30,7 @@ export async function createStore(assets?: string): Promise<OverlayStore> {
   let state = emptyState();
 
   function apply(frame: object): void {
-    runtime.call(0, "frame", "", JSON.stringify(frame));
+    runtime.frame(0, 0, frame);
     const notices: Notice[] = runtime.drain(0);
     if (!notices.length) return;
     for (const notice of notices) mirror.apply(notice);

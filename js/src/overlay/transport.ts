@@ -86,14 +86,14 @@ export class TransportBridge {
 
   connect(stream: number, sessionId: string): void {
     const tell = this.#link.answerer();
+    const receive = this.#link.receiver(stream);
     const onError = (error: unknown): void => tell("closed", stream, refusal(error));
     const connect = async (): Promise<Disconnect> =>
       transportOf(this.#shell.config).connect?.({
         sessionId,
-        onSnapshot: (snapshot) => tell("frame", stream, { snapshot: this.#mapSnapshot(snapshot) }),
+        onSnapshot: (snapshot) => receive({ snapshot: this.#mapSnapshot(snapshot) }),
         onEvent: (frame) => {
-          for (const uiEvent of this.#translate(frame, this.#shell.config.mapEvent))
-            tell("frame", stream, { uiEvent });
+          for (const uiEvent of this.#translate(frame, this.#shell.config.mapEvent)) receive({ uiEvent });
         },
         onError,
       });
@@ -122,7 +122,7 @@ export class TransportBridge {
       kind === "snapshot"
         ? [{ snapshot: this.#mapSnapshot(body) }]
         : this.#translate(body as UiEventFrame, this.#shell.config.mapEvent).map((uiEvent) => ({ uiEvent }));
-    for (const frame of frames) this.#link.tell("frame", stream, frame);
+    for (const frame of frames) this.#link.receiver(stream)(frame);
   }
 
   #mapSnapshot(snapshot: { entities?: readonly SnapshotEntity[] }): object {
@@ -133,8 +133,9 @@ export class TransportBridge {
   }
 
   #translate<Item>(item: Item, translation: Translation<Item> | undefined): Item[] {
+    if (!translation) return [item];
     try {
-      const changes = translation?.(item);
+      const changes = translation(item);
       return changes === null
         ? []
         : [changes].flat().map((change) => ({ ...item, ...(change as Partial<Item>) }));

@@ -10,20 +10,31 @@ const MAX_DEPTH: u32 = 128;
 
 #[wasm_bindgen]
 extern "C" {
+    #[wasm_bindgen(catch, js_namespace = JSON, js_name = parse)]
+    fn parse_text(json: &JsValue) -> Result<JsValue, JsValue>;
+
     type Members;
     #[wasm_bindgen(method, indexing_getter)]
     fn get(this: &Members, key: &JsValue) -> JsValue;
 }
 
 pub fn parse(json: &str) -> Option<Value> {
-    import(&JSON::parse(json).ok()?, MAX_DEPTH)
+    import(&read(&json.into())?)
+}
+
+pub fn read(json: &JsValue) -> Option<JsValue> {
+    parse_text(json).ok()
+}
+
+pub fn import(value: &JsValue) -> Option<Value> {
+    import_within(value, MAX_DEPTH)
 }
 
 pub fn encode(value: &Value) -> String {
     JSON::stringify(&export(value)).ok().and_then(|json| json.as_string()).unwrap_or_default()
 }
 
-fn import(value: &JsValue, depth: u32) -> Option<Value> {
+fn import_within(value: &JsValue, depth: u32) -> Option<Value> {
     if let Some(text) = value.as_string() {
         return Some(Value::String(text));
     }
@@ -38,7 +49,7 @@ fn import(value: &JsValue, depth: u32) -> Option<Value> {
     if Array::is_array(value) {
         let (source, mut items) = (value.unchecked_ref::<Array>(), Vec::new());
         for index in 0..source.length() {
-            items.push(import(&source.get(index), depth)?);
+            items.push(import_within(&source.get(index), depth)?);
         }
         return Some(Value::Array(items));
     }
@@ -47,7 +58,7 @@ fn import(value: &JsValue, depth: u32) -> Option<Value> {
     let mut members = Map::with_capacity(count as usize);
     for index in 0..count {
         let key = keys.get(index);
-        members.insert(key.as_string()?, import(&value.unchecked_ref::<Members>().get(&key), depth)?);
+        members.insert(key.as_string()?, import_within(&value.unchecked_ref::<Members>().get(&key), depth)?);
     }
     Some(Value::Object(members))
 }

@@ -3,6 +3,7 @@
 //! A callback only queues an input and wakes the facade. The facade then calls `drain`, so all logic runs
 //! beneath its `try`, where a trap is noticed and answered with a restart.
 
+mod frame;
 pub mod json;
 mod network;
 mod page;
@@ -70,6 +71,7 @@ impl Runtime {
             settings,
             wake,
             resources,
+            takes_deltas: false.into(),
             inputs: RefCell::default(),
             handles: RefCell::default(),
         });
@@ -85,6 +87,11 @@ impl Runtime {
         }
     }
 
+    /// A frame from the integrator's code.
+    pub fn frame(&mut self, now: f64, stream: u32, frame: &JsValue) {
+        self.core.handle(now as Millis, frame::input(stream, frame, self.core.takes_deltas(), true));
+    }
+
     /// Handles what has happened, and returns the notices.
     pub fn drain(&mut self, now: f64) -> JsValue {
         let now = now as Millis;
@@ -95,6 +102,7 @@ impl Runtime {
                     self.core.handle(now, call);
                 }
             }
+            page.takes_deltas.set(self.core.takes_deltas());
         }
         for effect in self.core.take_effects() {
             if let Some(page) = &self.page {

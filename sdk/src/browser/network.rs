@@ -6,7 +6,7 @@ use js_sys::{Array, Uint8Array, encode_uri_component};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, AbortSignal, ReadableStreamDefaultReader, Response, WebSocket};
 
-use super::page::{Page, bound, listen, member, outcome, spawn, text_of};
+use super::page::{Page, bound, listen, member, outcome, spawn};
 use crate::fields::{Fields, join, object, text};
 use crate::{Channel, EventStream, Input, Reply, Route};
 
@@ -48,7 +48,8 @@ fn open_socket(page: &Rc<Page>, stream: u32, token: &str) -> Option<()> {
     let socket =
         WebSocket::new_with_str_sequence(&with_query(page, page.settings.text("socketUrl")), &protocols)
             .ok()?;
-    let on_message = move |event| Some(Input::Frame { stream, text: text_of(&event, "data") });
+    let receiver = page.clone();
+    let on_message = move |event| Some(receiver.frame(stream, &member(&event, "data")));
     listen(&socket, "message", &page.callback(Box::new(on_message)));
     // Node ends a failed socket with `error` alone. The runtime ignores a second end.
     let on_end = page.callback(Box::new(move |event| {
@@ -94,7 +95,7 @@ async fn read_events(page: &Page, stream: u32, pending: JsValue) -> Option<Reply
             return None;
         }
         for text in events.feed(&chunk.unchecked_into::<Uint8Array>().to_vec()) {
-            page.push(Input::Frame { stream, text });
+            page.push(page.frame(stream, &text.into()));
         }
     }
 }

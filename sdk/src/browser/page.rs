@@ -1,6 +1,6 @@
 //! What the driver's callbacks share: the queue of inputs, and the things that must be let go of at the end.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 use std::rc::Rc;
 
@@ -44,6 +44,7 @@ pub struct Page {
     pub wake: Function,
     /// Name → a function that lets go of it. They are the browser's own functions, so they work after a trap.
     pub resources: Map,
+    pub takes_deltas: Cell<bool>,
     pub inputs: RefCell<Vec<Input>>,
     pub handles: RefCell<Handles>,
 }
@@ -52,6 +53,15 @@ impl Page {
     pub fn push(&self, input: Input) {
         self.inputs.borrow_mut().push(input);
         let _ = self.wake.call0(&JsValue::UNDEFINED);
+    }
+
+    pub fn frame(&self, stream: u32, json: &JsValue) -> Input {
+        super::frame::input(
+            stream,
+            &super::json::read(json).unwrap_or_default(),
+            self.takes_deltas.get(),
+            false,
+        )
     }
 
     /// Lets go of what had that name before.

@@ -16,9 +16,6 @@ impl Runtime {
     pub(super) fn call(&mut self, name: &str, id: &str, json: &str) {
         // Streams, requests and questions to the host are numbered.
         let number = id.parse::<u64>().unwrap_or_default() as u32;
-        if name == "frame" {
-            return self.receive(number, json, false);
-        }
         let outcome = match parse(json) {
             Some(argument) => self.dispatch(name, id, number, argument, json),
             None => Err(failure("INVALID_ARGS", &["The value is nested more than 120 levels deep."])),

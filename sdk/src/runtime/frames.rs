@@ -7,19 +7,18 @@ use serde_json::Value;
 use super::Runtime;
 use crate::Reply;
 use crate::broker::journal_key;
-use crate::fields::{Fields, decode, failure, text};
+use crate::fields::{Fields, encode, failure, text};
 use crate::store::skip;
 
 impl Runtime {
-    /// `needs_mapping` sends snapshots and events through the integrator's code first.
-    pub(super) fn receive(&mut self, stream: u32, json: &str, needs_mapping: bool) {
+    pub(super) fn receive(&mut self, stream: u32, mut frame: Value, is_translated: bool) {
         let Self { out, state, .. } = self;
         if stream != state.connection.stream {
             return;
         }
         state.connection.heard(out);
-        let mut frame = decode(json);
-        if needs_mapping || !out.config.mapped {
+        let needs_mapping = out.config.mapped && !is_translated;
+        if !is_translated || out.config.custom_stream {
             out.diagnose("frame", &frame);
         }
         let Some((kind, body)) = frame.as_object_mut().and_then(|frame| frame.iter_mut().next()) else {
@@ -30,7 +29,11 @@ impl Runtime {
                 out.notice("map", &mut [stream.into(), text(kind), body.take()]);
             }
             "uiEvent" | "ui_event" => match UiEventFrame::from_json(body.take()) {
-                Ok(event) => self.event(event),
+                Ok(frame) => match UiEvent::decode(&frame.name, frame.payload.into_value()) {
+                    Ok(Some(event)) => self.event(&frame.session_id, frame.event_ordinal, &event),
+                    Ok(None) => skip(&frame.name, "the event is unknown", out),
+                    Err(error) => skip(&frame.name, &error.message(), out),
+                },
                 Err(error) => skip(kind, &error.message(), out),
             },
             "snapshot" => match SnapshotFrame::from_json(body.take()) {
@@ -41,10 +44,9 @@ impl Runtime {
             },
             "ping" => state.connection.pong(body.text("nonce"), out),
             "error" => match body.text("code") {
-                "subscribe_denied" => self.closed(
-                    stream,
-                    &Reply { status: 403, body: crate::fields::encode(body), retry_after: 0 },
-                ),
+                "subscribe_denied" => {
+                    self.closed(stream, &Reply { status: 403, body: encode(body), retry_after: 0 })
+                }
                 // The server closes next, and the snapshot after the reconnect makes up for it.
                 "hydration_buffer_overflow" | "request_queue_full" => {}
                 code => out.error(&failure(code, &[body.text("message")])),
@@ -97,20 +99,15 @@ impl Runtime {
         state.outbox.changed = true;
     }
 
-    fn event(&mut self, frame: UiEventFrame) {
-        if self.is_foreign(&frame.session_id) {
+    pub(super) fn event(&mut self, session: &str, ordinal: u64, event: &UiEvent) {
+        if self.is_foreign(session) {
             return;
         }
         let Self { out, registry, state } = self;
-        let event = match UiEvent::decode(&frame.name, frame.payload.into_value()) {
-            Ok(Some(event)) => event,
-            Ok(None) => return skip(&frame.name, "the event is unknown", out),
-            Err(error) => return skip(&frame.name, &error.message(), out),
-        };
-        let Some(index) = state.store.apply(frame.event_ordinal, &event, registry, out) else { return };
+        let Some(index) = state.store.apply(ordinal, event, registry, out) else { return };
         match event {
             UiEvent::MessageUpsert(_) | UiEvent::StatusSet(_) => {
-                state.outbox.reconcile(&|id| state.store.shows_message(id), frame.event_ordinal, out);
+                state.outbox.reconcile(&|id| state.store.shows_message(id), ordinal, out);
                 state.outbox.changed = true;
             }
             UiEvent::ToolRequest(_) | UiEvent::ToolResult(_) => {

@@ -5,6 +5,7 @@ mod calls;
 mod frames;
 mod storage;
 
+use chat_proto::UiEvent;
 use chat_proto::schema::PatternEngine;
 use chat_proto::v1::Failure;
 use serde_json::Value;
@@ -73,6 +74,11 @@ impl Runtime {
         Self { out: Output::new(config), registry: Registry::new(patterns), state: State::default() }
     }
 
+    /// False while someone must see each frame whole.
+    pub fn takes_deltas(&self) -> bool {
+        !self.out.diagnostics && !self.out.config.mapped
+    }
+
     pub fn take_effects(&mut self) -> Vec<Effect> {
         std::mem::take(&mut self.out.effects)
     }
@@ -98,7 +104,13 @@ impl Runtime {
             Input::Started { tab, alive } => state.instance = Instance::start(&tab, alive, out),
             Input::Call { name, id, json } => self.call(&name, &id, &json),
             Input::Tick => self.tick(),
-            Input::Frame { stream, text } => self.receive(stream, &text, self.out.config.mapped),
+            Input::Frame { stream, frame, is_translated } => self.receive(stream, frame, is_translated),
+            Input::Delta { stream, session, ordinal, patch } => {
+                if stream == state.connection.stream {
+                    state.connection.heard(out);
+                    self.event(&session, ordinal, &UiEvent::MessagePatch(patch));
+                }
+            }
             Input::Closed { stream, reply } => self.closed(stream, &reply),
             Input::Replied { request, reply } if request == state.identity.awaited => {
                 state.identity.replied(&reply, out)

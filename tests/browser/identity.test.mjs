@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import {
+  answered,
+  composer,
+  hostToken,
+  send,
+  shows,
+  stateOf,
+  stateWhen,
+  textsOf,
+  useStage,
+} from "../sdk/stage.mjs";
+import { say } from "../support/browser.mjs";
+
+const stage = useStage();
+const configure = () => ({
+  async token() {
+    if (localStorage.jwt === "broken") throw new Error("the session has ended");
+    return localStorage.jwt;
+  },
+});
+const signIn = (page, jwt) => page.evaluate((jwt) => localStorage.setItem("jwt", jwt), jwt);
+
+/** All that the overlay has stored, as text. */
+const storedIn = (page) =>
+  page.evaluate(async () => {
+    const answer = (request) =>
+      new Promise((resolve) => request.addEventListener("success", () => resolve(request.result)));
+    const database = await answer(indexedDB.open("chat-overlay"));
+    const records = await answer(database.transaction("records").objectStore("records").getAll());
+    return JSON.stringify([records, { ...localStorage }, { ...sessionStorage }]);
+  });
+
+test("an expired token is replaced, and a token function that fails signs out but keeps the draft", async (t) => {
+  const { page, proxy } = await stage(t, { configure });
+  await signIn(page, hostToken("ada"));
+  await say(page, "one");
+  await answered(page, "OK");
+  await composer(page).fill("half a thought");
+
+  await signIn(page, hostToken("ada", -3600));
+  proxy.dropSockets();
+  await stateWhen(page, (state) => state.connection === "signed-out");
+  await signIn(page, "broken");
+  assert.equal(await page.evaluate(() => overlay.hydrate().catch(({ code }) => code)), "TOKEN_FAILED");
+  assert.equal(await composer(page).inputValue(), "half a thought");
+
+  await signIn(page, hostToken("ada"));
+  await send(page, "two");
+  await stateWhen(page, (state) => textsOf(state).join() === "one,OK,two,OK");
+});
+
+test("a token that runs out on an open socket is renewed without the user noticing", async (t) => {
+  const { page, proxy } = await stage(t, { configure: () => ({ token: () => window.nextToken() }) });
+  let calls = 0;
+  await page.exposeFunction("nextToken", () => hostToken("ada", calls++ ? 3600 : 3));
+  await page.evaluate(() => overlay.hydrate());
+  await stateWhen(page, (state) => calls > 1 && state.connection === "connected");
+  await send(page, "still here");
+  assert.deepEqual((await answered(page, "OK")).errors, []);
+  assert.ok(proxy.upgrades > 0);
+});
+
+for (const how of ["reset", "reload"]) {
+  test(`a change of user, by ${how}, clears transcript, draft and outbox in every tab`, async (t) => {
+    const { page, newTab, model, proxy } = await stage(t, { configure });
+    await signIn(page, hostToken("ada"));
+    model.reply({ text: ["private answer", "!"], holdAfter: 1 });
+    await say(page, "private question");
+    await shows(page, "private answer");
+    const second = await newTab();
+    await second.getByRole("button", { name: "Open chat" }).click();
+    await shows(second, "private answer");
+    await composer(second).fill("private draft");
+    proxy.fault = "down";
+    await say(page, "private queued");
+    await stateWhen(second, (state) => state.outbox.length);
+
+    await signIn(page, hostToken("bob"));
+    await (how === "reset" ? page.evaluate(() => overlay.reset()) : page.reload());
+    await stateWhen(second, (state) => !state.timeline.length && !state.outbox.length);
+    await second.waitForFunction(
+      () => !document.querySelector("chat-overlay-root").shadowRoot.querySelector("textarea").value,
+    );
+    proxy.fault = undefined;
+    await say(page, "hello");
+    assert.deepEqual(textsOf(await answered(page, "OK")), ["hello", "OK"]);
+    for (const tab of [page, second]) assert.doesNotMatch(await storedIn(tab), /private/);
+    assert.doesNotMatch(JSON.stringify(proxy.commands), /private queued/);
+  });
+}
+
+test("a guest who signs in keeps the conversation, and the next guest does not get it", async (t) => {
+  const { page } = await stage(t, { configure });
+  await say(page, "as a guest");
+  await answered(page, "OK");
+  await composer(page).fill("draft");
+  await signIn(page, hostToken("ada"));
+  await page.reload();
+  assert.deepEqual(textsOf(await answered(page, "OK")), ["as a guest", "OK"]);
+  assert.equal(await composer(page).inputValue(), "draft");
+  await say(page, "as a user");
+  await stateWhen(page, (state) => textsOf(state).length === 4);
+
+  await page.evaluate(() => localStorage.removeItem("jwt"));
+  await page.reload();
+  assert.deepEqual(textsOf(await stateWhen(page, (state) => state.hydrated)), []);
+  await signIn(page, hostToken("ada"));
+  await page.evaluate(() => overlay.hydrate());
+  await shows(page, "as a user");
+});
+
+test("tabs that start together become one visitor, and a guest's reset starts afresh in both", async (t) => {
+  const { page, newTab, proxy } = await stage(t);
+  const tabs = [page, await newTab()];
+  await Promise.all(tabs.map((tab) => tab.evaluate(() => overlay.hydrate())));
+  await send(page, "shared");
+  await answered(tabs[1], "OK");
+  const before = (await stateOf(page)).sessionId;
+  await page.evaluate(() => overlay.reset());
+  await stateWhen(tabs[1], (state) => state.hydrated && state.sessionId !== before);
+  await send(tabs[1], "afresh");
+  assert.deepEqual(textsOf(await answered(page, "OK")), ["afresh", "OK"]);
+  assert.equal(proxy.commands.filter(({ name }) => name === "chat.submit").length, 2);
+});
