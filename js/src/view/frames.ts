@@ -3,7 +3,10 @@
 import type { ItemChange, ViewHost } from "../types/view.ts";
 
 /** Text reads as continuous at this pace, for a third of the layout work of painting every frame. */
-const STREAM_INTERVAL_MS = 50;
+const REST_MS = 40;
+/** A frame that adds this much is far ahead of any reader, so fewer frames do as well. */
+const FAST_CHARACTERS = 50;
+const FAST_REST_MS = 100;
 /** After a costly frame, rest this many times as long as it took. */
 const REST_FACTOR = 4;
 const MAX_REST_MS = 300;
@@ -35,8 +38,7 @@ export function followChanges(host: ViewHost, signal: AbortSignal, paint: (chang
       clearTimeout(rest);
       // This timer fires after the frame's layout and paint, so it sees their cost without forcing them.
       rest = setTimeout(() => {
-        const cost = performance.now() - started;
-        rest = setTimeout(wake, Math.min(MAX_REST_MS, Math.max(STREAM_INTERVAL_MS, cost * REST_FACTOR)));
+        rest = setTimeout(wake, restAfter(batch, performance.now() - started));
       });
       paint(batch);
     });
@@ -62,6 +64,11 @@ export function followChanges(host: ViewHost, signal: AbortSignal, paint: (chang
     clearTimeout(rest);
   });
   paint({ items: new Map(), replaced: true });
+}
+
+function restAfter({ items }: Changes, cost: number): number {
+  const fast = [...items.values()].some(({ appended = "" }) => appended.length > FAST_CHARACTERS);
+  return Math.min(MAX_REST_MS, Math.max(fast ? FAST_REST_MS : REST_MS, cost * REST_FACTOR));
 }
 
 function merge(earlier: ItemChange | undefined, later: ItemChange): ItemChange {

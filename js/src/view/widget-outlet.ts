@@ -58,8 +58,8 @@ export class WidgetOutlet {
     const ready = context.status === "ready";
     this.setStatus(context.status);
     // Until it is resolved, a resolved widget has no props to show.
-    const waits = !ready && (definition.loading || this.needsWholeProps || isEmpty(context.props));
-    if (waits) {
+    const unresolved = definition.resolve && isEmpty(context.props);
+    if (!ready && (definition.loading || this.needsWholeProps || unresolved)) {
       const target = this.clear();
       if (!definition.loading) this.showSkeleton();
       guarded(
