@@ -1,0 +1,107 @@
+// The real relay between a strict mock model, a mock shop server and a visitor who follows one session.
+
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { createClient, createVisitor, hostToken } from "../support/client.mjs";
+import { startMockProvider } from "../support/mock-provider.mjs";
+import { startRelay } from "../support/relay.mjs";
+import { until } from "../support/until.mjs";
+
+export const HOST_SECRET = "host-secret-5d1c0a77e2b94f368c41d9aa";
+export const HOOK_SECRET = "hook-secret-91b7e6c40d2f4a58b3c7f012";
+export const HOST_AUTH = `[auth]\nsecret_env = "HOST_SECRET"\nanonymous = true\n`;
+
+/**
+ * `config` is TOML that goes before the default profile, and `profile` has more keys for that.
+ * Each of `tools` is a webhook `{ keys, run }`: TOML for its table, and a handler as for `startHooks`.
+ * `page` is what the visitor's page declares.
+ */
+export async function stage(
+  t,
+  { config = "", profile = "", tools = {}, page, wire, model, env, ...more } = {},
+) {
+  const mock = await startMockProvider(t, model);
+  const hooks = await startHooks(t, tools);
+  const tables = Object.entries(tools).map(
+    ([name, { keys = "", url = `${hooks.origin}/${name}` }]) =>
+      `[tools."${name}"]\nurl = "${url}"\nsecret_env = "HOOK_SECRET"\n${keys}\n`,
+  );
+  const relay = await startRelay(t, {
+    config: `${config}\n[profiles.default]\n${mock.profile(wire)}${profile}\n${tables.join("")}`,
+    env: { ...mock.env, HOST_SECRET, HOOK_SECRET, ...env },
+    ...more,
+  });
+  const client = await createVisitor(t, relay);
+  const stream = await client.follow();
+  if (page) await client.command("session.capabilities", page);
+  return {
+    mock,
+    hooks,
+    relay,
+    client,
+    stream,
+    user: (sub, claims, options) =>
+      createClient(t, relay, { token: hostToken(HOST_SECRET, { sub, ...claims }), ...options }),
+    /** Sends a message, has the model give these replies, and waits for the end of the run. */
+    async ask(message, ...replies) {
+      for (const reply of replies) mock.reply(reply);
+      await stream.settled(await client.submit(message));
+      assert.deepEqual(mock.refusals, []);
+    },
+    /** The user turn that ends the model's latest request. */
+    lastTurn: () => mock.requests.at(-1).turns.at(-1),
+    /** The call results in that turn. */
+    told: () =>
+      mock.requests
+        .at(-1)
+        .turns.at(-1)
+        .results.map(({ content }) => JSON.parse(content)),
+    offered: () => mock.requests.at(-1).tools.map((tool) => tool.name),
+    /** Kills the relay, starts it again and follows the session anew. */
+    async crash() {
+      await relay.kill();
+      await relay.start();
+      return client.follow();
+    },
+  };
+}
+
+/** `run(body, response)` returns the JSON to answer with, or `undefined` to write the response itself. */
+async function startHooks(t, tools) {
+  const requests = [];
+  const server = createServer(async (incoming, response) => {
+    const [tool, raw] = [incoming.url.slice(1), await text(incoming)];
+    const request = { tool, raw, headers: incoming.headers, body: JSON.parse(raw), response, aborted: false };
+    requests.push(request);
+    response.on("close", () => {
+      request.aborted = !response.writableEnded;
+    });
+    const output = await (tools[tool].run ?? (() => ({ done: true })))(request.body, response);
+    if (output !== undefined) response.end(JSON.stringify(output));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return {
+    origin: `http://127.0.0.1:${server.address().port}`,
+    requests,
+    request: (index = 0) => until(() => requests[index]),
+  };
+}
+
+export const READ_ONLY = "read_only = true\n";
+/** A webhook handler that leaves the answer to the test. */
+export const hang = () => undefined;
+export const calling = (name, args = {}) => ({ calls: [{ name, arguments: args }] });
+export const object = (properties, required = Object.keys(properties)) => ({
+  type: "object",
+  properties,
+  required,
+});
+export const string = { type: "string" };
+
+export function assertRefused({ status, body }, expectedStatus, code, cause = /./) {
+  assert.deepEqual([status, body.code], [expectedStatus, code], JSON.stringify(body));
+  assert.match(body.message, cause);
+}
