@@ -58,7 +58,9 @@ await main(async () => {
   });
   // The types of the WASM glue come from the build.
   const packaged = await step("Package", () => buildPackage());
-  await step("TypeScript", () => runPackage("typescript", "tsc", []));
+  await step("TypeScript", () => {
+    for (const project of [".", "demo/notes"]) runPackage("typescript", "tsc", ["-p", project]);
+  });
   const compiled = await step("Binaries", () => run("cargo", ["build", "--workspace", "--all-targets"]));
   await step("Rust tests", () => run("cargo", ["test", "--workspace", "--no-fail-fast"], { output: "show" }));
   await step("Node and browser tests", async () => {

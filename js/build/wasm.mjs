@@ -13,8 +13,8 @@ export const generated = join(root, "js/generated");
 
 /** What decides a module's output, beside its own bytes and options. */
 const recipe = Buffer.concat(
-  ["js/build/wasm.mjs", "js/build/glue.mjs", "js/bindgen/src/main.rs"].map((path) =>
-    readFileSync(join(root, path)),
+  ["js/build/wasm.mjs", "js/build/glue.mjs", "js/bindgen/src/main.rs", "js/bindgen/src/panics.rs"].map(
+    (path) => readFileSync(join(root, path)),
   ),
 );
 
@@ -57,7 +57,7 @@ export function buildModule(name, { optimize }) {
   try {
     const wasm = join(scratch, `${name}.wasm`);
     writeFileSync(wasm, compiled);
-    run(bindgen, [wasm, scratch, name]);
+    run(bindgen, [wasm, scratch, name, profile]);
     renameSync(join(scratch, `${name}_bg.wasm`), wasm);
     if (optimize) {
       console.error(`  Optimizing ${name}.wasm`);

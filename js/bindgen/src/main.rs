@@ -3,12 +3,14 @@
 //! The generator must match the `wasm-bindgen` crate exactly. As a workspace member it is held to
 //! that by `Cargo.lock`, and nobody has to install a matching command line.
 
+mod panics;
+
 use std::{error::Error, fs, mem, path::Path};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [module, folder, name] = arguments.as_slice() else {
-        return Err("usage: chat-bindgen MODULE.wasm OUT_FOLDER NAME".into());
+    let [module, folder, name, profile] = arguments.as_slice() else {
+        return Err("usage: chat-bindgen MODULE.wasm OUT_FOLDER NAME PROFILE".into());
     };
     let mut output = wasm_bindgen_cli_support::Bindgen::new()
         .input_path(module)
@@ -18,6 +20,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         .omit_default_module_path(true)
         .remove_producers_section(true)
         .generate_output()?;
+
+    if profile == "page" {
+        panics::strip(output.wasm_mut());
+    }
 
     // Each import's name ends in a hash, which does not compress and is sent twice.
     let mut renamed = Vec::new();

@@ -1,0 +1,105 @@
+//! Removes the code that words a panic's message. With no panic hook nobody reads it: a panic is a trap
+//! either way.
+
+use std::collections::HashSet;
+
+use walrus::ir::{Call, ReturnCall, Visitor, dfs_in_order};
+use walrus::{ElementItems, ExportItem, FunctionId, FunctionKind, Module};
+
+/// Functions of the standard library that run only on the way to a panic's trap.
+const PANICS: &[&str] = &[
+    "core::panicking::",
+    "std::panicking::panic_",
+    "<std::panicking::",
+    "core::option::expect_failed",
+    "core::option::unwrap_failed",
+    "core::result::unwrap_failed",
+    "core::slice::index::slice_index_fail",
+    "core::str::slice_error_fail",
+    "core::cell::panic_already",
+    "std::thread::local::panic_access_error",
+    "alloc::alloc::handle_alloc_error",
+    "alloc::raw_vec::capacity_overflow",
+    "alloc::raw_vec::handle_error",
+];
+
+/// Functions that need a `Formatter`, or make one.
+const FORMATTERS: &[&str] = &[
+    "core::fmt::write",
+    "core::fmt::Display",
+    "core::fmt::Debug",
+    "core::fmt::LowerHex",
+    "core::fmt::Write>::write_fmt",
+    "core::fmt::Write::write_fmt",
+];
+
+pub fn strip(module: &mut Module) {
+    make_traps(module, &named(module, |name| PANICS.iter().any(|panic| name.starts_with(panic))));
+
+    // Formatters sit in the function table, where `wasm-opt` cannot tell that they are dead. Formatting
+    // begins with a direct call to one of them, so without such a call they all are. The one exception is
+    // writing to a `dyn fmt::Write`, which the runtime must not do.
+    let formatters = named(module, |name| FORMATTERS.iter().any(|formatter| name.contains(formatter)));
+    match caller_of(module, &formatters) {
+        None => make_traps(module, &formatters),
+        Some(caller) => eprintln!("  Formatting code stays, for {}", plain_name(module, caller)),
+    }
+}
+
+/// Without the hash that follows each crate's name, as in `core[c593]::fmt`.
+fn plain_name(module: &Module, function: FunctionId) -> String {
+    let name = module.funcs.get(function).name.as_deref().unwrap_or_default();
+    name.split(['[', ']']).step_by(2).collect()
+}
+
+fn named(module: &Module, matches: impl Fn(&str) -> bool) -> HashSet<FunctionId> {
+    module.funcs.iter_local().map(|(id, _)| id).filter(|id| matches(&plain_name(module, *id))).collect()
+}
+
+fn make_traps(module: &mut Module, functions: &HashSet<FunctionId>) {
+    for (_, function) in module.funcs.iter_local_mut().filter(|(id, _)| functions.contains(id)) {
+        let mut body = function.builder_mut().func_body();
+        body.instrs_mut().clear();
+        body.unreachable();
+    }
+}
+
+struct Callees(Vec<FunctionId>);
+
+impl Visitor<'_> for Callees {
+    fn visit_call(&mut self, call: &Call) {
+        self.0.push(call.func);
+    }
+
+    fn visit_return_call(&mut self, call: &ReturnCall) {
+        self.0.push(call.func);
+    }
+}
+
+/// A live function that calls one of `targets` directly. All else in the function table counts as live.
+fn caller_of(module: &Module, targets: &HashSet<FunctionId>) -> Option<FunctionId> {
+    let exported = module.exports.iter().filter_map(|export| match export.item {
+        ExportItem::Function(id) => Some(id),
+        _ => None,
+    });
+    let in_table = module.elements.iter().flat_map(|element| match &element.items {
+        ElementItems::Functions(ids) => ids.clone(),
+        ElementItems::Expressions(..) => module.funcs.iter().map(walrus::Function::id).collect(),
+    });
+    let mut waiting: Vec<_> =
+        exported.chain(in_table).chain(module.start).filter(|id| !targets.contains(id)).collect();
+    let mut seen = HashSet::new();
+    while let Some(id) = waiting.pop() {
+        let FunctionKind::Local(function) = &module.funcs.get(id).kind else { continue };
+        if !seen.insert(id) {
+            continue;
+        }
+        let mut callees = Callees(Vec::new());
+        dfs_in_order(&mut callees, function, function.entry_block());
+        if callees.0.iter().any(|callee| targets.contains(callee)) {
+            return Some(id);
+        }
+        waiting.extend(callees.0);
+    }
+    None
+}
