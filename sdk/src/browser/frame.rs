@@ -27,11 +27,16 @@ extern "C" {
     fn session_id(this: &Fields) -> JsValue;
     #[wasm_bindgen(method, getter, js_name = eventOrdinal)]
     fn event_ordinal(this: &Fields) -> JsValue;
+}
 
+// rustfmt drops the values, which Rust itself does not allow here.
+#[rustfmt::skip]
+#[wasm_bindgen]
+extern "C" {
     #[wasm_bindgen(thread_local_v2, static_string)]
-    static MESSAGE_PATCH: js_sys::JsString;
+    static MESSAGE_PATCH: js_sys::JsString = "message.patch";
     #[wasm_bindgen(thread_local_v2, static_string)]
-    static APPEND: js_sys::JsString;
+    static APPEND: js_sys::JsString = "append";
 }
 
 /// `is_translated` says that the integrator's code made it, or has seen it already.
