@@ -51,8 +51,14 @@ export async function startMockProvider(
     if (!name) return refuse(response, 404, "Not found");
     const wire = wires[name];
     const body = await json(incoming);
-    const request = { wire: name, url, headers: incoming.headers, body, ...wire.read(body), closed: false };
+    const request = { wire: name, url, headers: incoming.headers, body, closed: false };
     mock.requests.push(request);
+    try {
+      Object.assign(request, wire.read(body));
+    } catch (error) {
+      request.refused = `Malformed request: ${error.message}`;
+      return refuse(response, 400, wire.error(400, request.refused));
+    }
 
     const tokens = Math.ceil(Buffer.byteLength(JSON.stringify(body)) / BYTES_PER_TOKEN);
     const [status, fault] =

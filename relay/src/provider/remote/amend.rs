@@ -11,6 +11,17 @@ pub fn omit_encrypted_reasoning(body: &mut Value) {
     }
 }
 
+/// rig replays a call's arguments as they came. Servers that parse them fail on empty or broken ones,
+/// and would for the rest of the conversation.
+pub fn blank_broken_arguments(body: &mut Value) {
+    for item in body["input"].as_array_mut().into_iter().flatten() {
+        let is_broken = |json| !serde_json::from_str(json).is_ok_and(|value: Value| value.is_object());
+        if item["arguments"].as_str().is_some_and(is_broken) {
+            item["arguments"] = "{}".into();
+        }
+    }
+}
+
 /// Sends plain text as a string. Given a list of parts, many local chat templates print its syntax.
 pub fn join_text_parts(body: &mut Value) {
     for message in body["messages"].as_array_mut().into_iter().flatten() {

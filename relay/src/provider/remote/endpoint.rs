@@ -12,7 +12,7 @@ use rig_core::streaming::CompletionStream;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::amend::{join_text_parts, omit_encrypted_reasoning};
+use super::amend::{blank_broken_arguments, join_text_parts, omit_encrypted_reasoning};
 use super::failure::Failure;
 use super::transport::Transport;
 use super::window::DEFAULT_OUTPUT_TOKENS;
@@ -53,6 +53,7 @@ impl Endpoint {
                 if thinks {
                     body["reasoning"] = json!({ "summary": "auto" });
                 }
+                let transport = transport.amended(blank_broken_arguments);
                 let plain = spec.is_some_and(|spec| !spec.reasoning.supported);
                 let transport = if plain { transport.amended(omit_encrypted_reasoning) } else { transport };
                 (openai_config(key, base_url).connect(transport).responses(name).erase(), Some(body))

@@ -25,7 +25,7 @@ pub struct TooLarge;
 pub struct Transport {
     client: reqwest::Client,
     google_key: Option<HeaderValue>,
-    amendment: Option<Amendment>,
+    amendments: Vec<Amendment>,
 }
 
 impl Transport {
@@ -38,7 +38,7 @@ impl Transport {
             .map_err(|error| {
                 SetupError(format!("no HTTPS client ({error:?}); install the CA certificates"))
             })?;
-        Ok(Self { client, google_key: None, amendment: None })
+        Ok(Self { client, google_key: None, amendments: Vec::new() })
     }
 
     /// rig puts Gemini's key in the query, where proxies log it. This sends it as a header.
@@ -46,15 +46,16 @@ impl Transport {
         Self { google_key: HeaderValue::from_str(key).ok(), ..self }
     }
 
-    pub fn amended(self, amendment: Amendment) -> Self {
-        Self { amendment: Some(amendment), ..self }
+    pub fn amended(mut self, amendment: Amendment) -> Self {
+        self.amendments.push(amendment);
+        self
     }
 
     fn prepare(&self, request: Request<Bytes>) -> Result<reqwest::Request> {
         let (head, mut body) = request.into_parts();
-        if let Some(amend) = self.amendment {
+        if !self.amendments.is_empty() {
             let mut fields = serde_json::from_slice(&body).map_err(Error::instance)?;
-            amend(&mut fields);
+            self.amendments.iter().for_each(|amend| amend(&mut fields));
             body = fields.to_string().into();
         }
         let mut request = reqwest::Request::try_from(Request::from_parts(head, body)).map_err(redact)?;
