@@ -95,6 +95,24 @@ test("tool activity is one plain line, with details on demand", async (t) => {
   await log.getByText('"sku": "<b>ridge</b>"').waitFor();
 });
 
+test("a running tool shows its progress until it ends", async (t) => {
+  const { page, log, emit, command } = await openStage(t, browser, {
+    configure() {
+      const run = (_, { progress }) =>
+        new Promise(() => progress({ message: "Indexing", done: 3, total: 4 }));
+      return { tools: [ChatOverlay.defineTool("notes.index", { readOnly: true, run })] };
+    },
+  });
+  await page.keyboard.type("Index my notes\n");
+  const { clientId } = await command("chat.submit");
+  await emit("tool.request", { id: "t", tool: "notes.index", args: {}, execution: "client", clientId });
+  await log.getByText("Indexing").waitFor();
+  assert.equal(await log.getByRole("progressbar").evaluate((bar) => bar.position), 0.75);
+  await emit("tool.result", { id: "t", ok: false, error: { code: "CANCELLED" } });
+  await log.getByText("Cancelled").waitFor();
+  assert.equal(await log.getByRole("progressbar").count(), 0);
+});
+
 test("an approval shows the arguments and the consent, and is answered once", async (t) => {
   const { page, log, button, emit, command } = await openStage(t, browser);
   const request = { id: "t", tool: "opfs.read_text", args: { path: "/a.md" }, consent: "files" };
