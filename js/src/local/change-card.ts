@@ -24,16 +24,20 @@ const LINES = {
 } as const;
 
 export async function showPlan(el: HTMLElement, request: WorkerRequest): Promise<void> {
+  el.replaceChildren(note("Working out what would change…"));
+  const asked = () => box(JSON.stringify(request.args, null, 2));
   const summary = await look<ChangeSummary>({ ...request, op: `preview:${request.op}` }).catch(
     (error: Error) => error,
   );
   if (summary instanceof Error) {
     // The call may yet succeed if it is allowed, so what it asks for is shown in any case.
-    const asked = box(JSON.stringify(request.args, null, 2));
-    return el.replaceChildren(note(`As things stand, this would fail. ${summary.message}`), asked);
+    return el.replaceChildren(note(`As things stand, this would fail. ${summary.message}`), asked());
   }
   el.replaceChildren(heading(summary, 0));
   if (summary.diff?.lines.length) el.append(...diffView(summary.diff));
+  if (summary.diff?.truncated) {
+    el.append(element("details", "", element("summary", "cursor:pointer", "The whole request"), asked()));
+  }
   if (!summary.undoable) el.append(note("This is too large to undo."));
 }
 
@@ -105,9 +109,13 @@ function note(text: string): HTMLElement {
   return element("div", "margin-top:6px;overflow-wrap:anywhere", text);
 }
 
-function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, style: string, ...text: string[]) {
+function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  style: string,
+  ...content: (string | Node)[]
+) {
   const made = document.createElement(tag);
   made.style.cssText = style;
-  made.append(...text);
+  made.append(...content);
   return made;
 }

@@ -53,7 +53,7 @@ impl Document {
             0 => {
                 return Err(Error::new(
                     Code::Conflict,
-                    "`old_text` is not in the file. Read it again and copy the text exactly.",
+                    "`old_text` is not in the file. Read it again and copy the text exactly, spaces at line ends too.",
                 ));
             }
             count @ 2.. if !all => {
