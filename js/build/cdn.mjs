@@ -42,13 +42,18 @@ export async function buildCdn(bundle, assets) {
     plugins: [table],
   });
   const outputs = Object.entries(chunks.metafile.outputs);
-  const fileOf = (specifier) =>
-    basename(outputs.find(([, { entryPoint }]) => entryPoint?.endsWith(specifier.slice(2)))[0]);
+  const filesOf = (specifier) => {
+    const [file, { imports }] = outputs.find(([, { entryPoint }]) =>
+      entryPoint?.endsWith(specifier.slice(2)),
+    );
+    const shared = imports.filter(({ kind }) => kind === "import-statement").map(({ path }) => path);
+    return [file, ...shared].map((path) => `"${basename(path)}"`);
+  };
   const joined = await bundle({
     stdin: {
       contents: loader.outputFiles[0].text.replace(
         /import\("lazy:(\d+)"\)/g,
-        (_, index) => `importChunk("${fileOf(specifiers[index])}")`,
+        (_, index) => `importChunk(${filesOf(specifiers[index])})`,
       ),
     },
     inject: ["js/src/assets/import-chunk.ts"],

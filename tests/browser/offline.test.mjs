@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { buildWithVite, buildWithWebpack } from "../packaging/bundlers.mjs";
+import { buildWithEsbuild, buildWithVite, buildWithWebpack } from "../packaging/bundlers.mjs";
 import { installPackage, startScriptedRelay } from "../packaging/consumer.mjs";
 import { launchChromium, openPage, say, startSite } from "../support/browser.mjs";
 
@@ -16,7 +16,7 @@ after(() => Promise.all([browser.close(), app.remove()]));
 // No HTTP cache may stand in for ours.
 const headers = { "cache-control": "no-store" };
 
-/** The host keeps its page and the scripts that the page names, and knows nothing of our lazy files. */
+/** The host keeps its page and the scripts that it loads at once, and knows nothing of our lazy files. */
 const serviceWorker = (offlineScript, shell) => `
   importScripts("${offlineScript}");
   addEventListener("install", (event) => {
@@ -45,6 +45,12 @@ const bundledSite = (build) => async (t) => {
   const folder = await build(app.folder);
   const html = await readFile(join(folder, "shop/index.html"), "utf8");
   const scripts = [...html.matchAll(/"([^"]+\.js)"/g)].map(([, path]) => path.replace(/^\./, "/shop"));
+  for (const script of scripts) {
+    const imports = (await readFile(join(folder, script), "utf8")).matchAll(/(?:from|import)"\.(\/[^"]+)"/g);
+    scripts.push(
+      ...Array.from(imports, ([, path]) => `/shop${path}`).filter((path) => !scripts.includes(path)),
+    );
+  }
   const pages = {
     "/offline.js": await readFile(join(app.cdn, "offline.js")),
     "/sw.js": serviceWorker("/offline.js", ["/shop/index.html", ...scripts]),
@@ -55,6 +61,7 @@ const bundledSite = (build) => async (t) => {
 const installs = {
   "the script tag": scriptTagSite,
   "npm with Vite": bundledSite(buildWithVite),
+  "npm with esbuild": bundledSite(buildWithEsbuild),
   "npm with webpack": bundledSite(buildWithWebpack),
 };
 

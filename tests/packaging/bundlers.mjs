@@ -25,3 +25,12 @@ export async function buildWithWebpack(folder) {
   await cp(join(folder, "index.html"), join(path, "index.html"));
   return join(folder, "webpack");
 }
+
+export async function buildWithEsbuild(folder) {
+  const { build } = await import("esbuild");
+  const outdir = join(folder, "esbuild/shop");
+  const options = { bundle: true, splitting: true, minify: true, format: "esm" };
+  await build({ ...options, absWorkingDir: folder, entryPoints: ["main.js", "tools.js"], outdir });
+  await cp(join(folder, "index.html"), join(outdir, "index.html"));
+  return join(folder, "esbuild");
+}

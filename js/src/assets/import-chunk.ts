@@ -4,7 +4,9 @@
 const home = (document.currentScript as HTMLScriptElement).src;
 const failures: Record<string, number> = {};
 
-export function importChunk(file: string): Promise<unknown> {
+/** `shared` are the chunks that `file` imports. Asking for them now saves a round trip. */
+export function importChunk(file: string, ...shared: string[]): Promise<unknown> {
+  for (const chunk of shared) import(new URL(chunk, home).href).catch(() => {});
   const failed = failures[file] ?? 0;
   // Browsers may remember a failed import for good, so each retry has a URL of its own.
   return import(new URL(failed ? `${file}?${failed}` : file, home).href).catch((error: unknown) => {

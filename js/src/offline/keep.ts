@@ -34,6 +34,13 @@ async function keep(url: string): Promise<boolean> {
   }
 }
 
+/** A bundler may move code that our chunks share into a file of its own naming, which they then import. */
+async function importsOf(url: string): Promise<string[]> {
+  const source = await (await stored(url))?.text();
+  const imports = source?.matchAll(/\b(?:from|import) ?"(\.\/[\w.-]+\.m?js)"/g) ?? [];
+  return Array.from(imports, ([, path]) => new URL(path as string, url).href);
+}
+
 /** Stores every file of ours that this page has loaded. The last step of `prefetch()`. */
 export async function keepLoadedFiles(): Promise<void> {
   // Node and insecure origins have no service workers either.
@@ -43,6 +50,9 @@ export async function keepLoadedFiles(): Promise<void> {
   const loaded = (performance.getEntriesByType("resource") as PerformanceResourceTiming[])
     .filter(({ name, responseStatus }) => isOurs(name) && !(responseStatus >= 400))
     .map(({ name }) => name);
-  const fresh = await Promise.all([...new Set([...chunks, ...loaded, ...fetchedUrls])].map(keep));
+  const urls = new Set([...chunks, ...loaded, ...fetchedUrls]);
+  const fresh = await Promise.all([...urls].map(keep));
+  const shared = new Set(home ? [] : (await Promise.all(loaded.map(importsOf))).flat());
+  fresh.push(...(await Promise.all([...shared].filter((url) => !urls.has(url)).map(keep))));
   if (fresh.every(Boolean)) await removeStale();
 }

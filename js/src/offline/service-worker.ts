@@ -35,6 +35,7 @@ async function answer(event: FetchEvent): Promise<Response> {
 
 addEventListener("fetch", (event) => {
   const fetchEvent = event as FetchEvent;
-  const { method, url } = fetchEvent.request;
-  if (method === "GET" && isOurs(url)) fetchEvent.respondWith(answer(fetchEvent));
+  const { method, url, destination, referrer } = fetchEvent.request;
+  const importedByOurs = destination === "script" && isOurs(referrer);
+  if (method === "GET" && (isOurs(url) || importedByOurs)) fetchEvent.respondWith(answer(fetchEvent));
 });
