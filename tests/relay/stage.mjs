@@ -15,7 +15,8 @@ export const HOST_AUTH = `[auth]\nsecret_env = "HOST_SECRET"\nanonymous = true\n
 
 /**
  * `config` is TOML that goes before the default profile, and `profile` has more keys for that.
- * Each of `tools` is a webhook `{ keys, run }`: TOML for its table, and a handler as for `startHooks`.
+ * Each of `tools` is a webhook `{ keys, run, url }`: TOML for its table, a handler as for `startHooks`,
+ * and a function that changes its URL.
  * `page` is what the visitor's page declares.
  */
 export async function stage(
@@ -25,8 +26,8 @@ export async function stage(
   const mock = await startMockProvider(t, model);
   const hooks = await startHooks(t, tools);
   const tables = Object.entries(tools).map(
-    ([name, { keys = "", url = `${hooks.origin}/${name}` }]) =>
-      `[tools."${name}"]\nurl = "${url}"\nsecret_env = "HOOK_SECRET"\n${keys}\n`,
+    ([name, { keys = "", url = (own) => own }]) =>
+      `[tools."${name}"]\nurl = "${url(`${hooks.origin}/${name}`)}"\nsecret_env = "HOOK_SECRET"\n${keys}\n`,
   );
   const relay = await startRelay(t, {
     config: `${config}\n[profiles.default]\n${mock.profile(wire)}${profile}\n${tables.join("")}`,
@@ -93,6 +94,8 @@ async function startHooks(t, tools) {
 export const READ_ONLY = "read_only = true\n";
 /** A webhook handler that leaves the answer to the test. */
 export const hang = () => undefined;
+/** The mock speaks no TLS, so no connection to this URL succeeds. */
+export const unreachable = (url) => url.replace("http:", "https:");
 export const calling = (name, args = {}) => ({ calls: [{ name, arguments: args }] });
 export const object = (properties, required = Object.keys(properties)) => ({
   type: "object",
