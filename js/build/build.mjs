@@ -17,7 +17,7 @@ await main(async () => {
   const { buildPackage } = await import("./package.mjs");
   await buildPackage({
     wasm: values.wasm === "none" ? [] : values.wasm?.split(","),
-    optimize: !values.quick,
+    optimize: values.quick ? [] : undefined,
     types: !values.quick,
     sizes: !values.quick,
     keepGoing: values["keep-going"],

@@ -28,9 +28,10 @@ function publish(files) {
   }
 }
 
+/** `wasm` names the modules to rebuild, and `optimize` those of them that go through `wasm-opt`. */
 export async function buildPackage({
   wasm = Object.keys(modules),
-  optimize = true,
+  optimize = wasm,
   types = true,
   sizes = true,
   keepGoing = false,
@@ -47,7 +48,7 @@ export async function buildPackage({
   const unknown = wasm.find((name) => !modules[name]);
   if (unknown) throw new StepError(`No module is named "${unknown}". There are: ${Object.keys(modules)}.`);
   if (wasm.length > 0) ensureWasmTarget();
-  for (const name of wasm) await attempt(() => buildModule(name, { optimize }));
+  for (const name of wasm) await attempt(() => buildModule(name, { optimize: optimize.includes(name) }));
 
   const bundle = createBundler({ keepGoing });
   const assets = await collectAssets(bundle, attempt);

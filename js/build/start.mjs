@@ -8,7 +8,8 @@ await main(async () => {
   ensureNodeModules();
   const { buildPackage, dist } = await import("./package.mjs");
   const { cargoBuild } = await import("./wasm.mjs");
-  await buildPackage({ types: false, sizes: false });
+  // On the large worker modules `wasm-opt` takes minutes, for bytes that do not matter on localhost.
+  await buildPackage({ optimize: ["sdk"], types: false, sizes: false });
   const { buildNotes } = await import("../../demo/notes/build.mjs");
   await buildNotes({ dist });
   const { executable } = cargoBuild(["-p", "chat-demo"]);
