@@ -30,6 +30,7 @@ function addProbes() {
     return folder.getFileHandle(names.at(-1), { create });
   };
   window.chat = {
+    texts: (selector) => find(`[role=log] ${selector}`).map((node) => node.textContent.trim()),
     transcript: () => find("[role=log]")[0]?.textContent ?? "",
     press(name) {
       const button = find("button").find((it) => (it.getAttribute("aria-label") ?? it.textContent) === name);
@@ -86,22 +87,24 @@ async function openInChromium(t) {
   return app;
 }
 
-async function playPrompts({ press, send, says, shows, read, write }) {
+async function playPrompts({ page, press, send, says, shows, read, write }) {
+  const renders = (selector, text) =>
+    until(() => page.evaluate(([selector, text]) => chat.texts(selector).includes(text), [selector, text]));
   await shows("Sow two rows");
-  await write("/notes/today.md", "Sharpen the café's knives.");
+  await write("/notes/today.md", "# Jobs\n\n- Sharpen the café's knives.\n- Rest\n");
   await write("/notes/planted-by-test.md", "\nTODO: oil the hinge");
   await press("Open chat");
 
   await send("Browse OPFS /notes");
   await press("Allow");
-  await says("planted-by-test.md, 20 bytes");
+  await renders("li", "planted-by-test.md, 20 bytes");
 
   await send("Search my local project for TODOs.");
-  await says("/notes/planted-by-test.md:2 TODO: oil the hinge");
+  await renders("li", "/notes/planted-by-test.md:2 TODO: oil the hinge");
   await says("/project/src/watering.py:8");
 
   await send("Read /notes/today.md");
-  await says("Sharpen the café's knives.");
+  await renders("blockquote li", "Sharpen the café's knives.");
 
   await send("Write /notes/output.md");
   await says("Index of /notes/");

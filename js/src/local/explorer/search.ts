@@ -79,7 +79,7 @@ export class Search {
     this.cancel();
     this.results.hidden = !this.#input.value.trim();
     this.#summary.textContent =
-      "Press Enter to search by meaning. The first search downloads a language model.";
+      "Press Enter to search by meaning. The first search downloads a model of up to 90 MB.";
     this.#list.replaceChildren();
   }
 
@@ -142,7 +142,10 @@ export class Search {
     progress({ message: "Searching…" });
     const { passages, index } = await this.#searchByMeaning(query, { signal, progress });
     const summary = `${countOf(passages.length, "passage")}, closest first${skippedNote(index.skipped)}`;
-    return [summary, passages.map((passage) => this.#row(passage, [passage.text]))];
+    return [
+      summary,
+      passages.map((passage) => this.#row(passage, [passage.text.replace(/^#+ (.*)\n/, "$1 · ")])),
+    ];
   }
 
   #row(match: Match, excerpt: (Node | string)[]): HTMLElement {

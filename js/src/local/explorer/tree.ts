@@ -6,6 +6,7 @@ import { element, icon, setAttributes } from "./dom.ts";
 import { formatSize, isWithin, parentOf } from "./labels.ts";
 
 const pageSize = 200;
+const maxPageSize = 1000;
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 interface Listing {
@@ -99,7 +100,12 @@ export class Tree {
     let isReached = !until;
     try {
       do {
-        const page = await this.#files.list(folder, { limit: pageSize, cursor });
+        // Each page costs a pass over the folder's names, so pages grow.
+        const limit = Math.min(
+          maxPageSize,
+          Math.max(listing.wanted - entries.length, until ? entries.length : 0),
+        );
+        const page = await this.#files.list(folder, { limit, cursor });
         entries.push(...page.entries);
         isReached ||= page.entries.some((entry) => entry.path === until);
         cursor = page.cursor;
