@@ -3,8 +3,8 @@
 
 use std::collections::HashSet;
 
-use walrus::ir::{Call, ReturnCall, Visitor, dfs_in_order};
-use walrus::{ElementItems, ExportItem, FunctionId, FunctionKind, Module};
+use walrus::ir::{Call, ReturnCall, Value, Visitor, dfs_in_order};
+use walrus::{ConstExpr, DataKind, ElementItems, ExportItem, FunctionId, FunctionKind, Module};
 
 /// Functions of the standard library that run only on the way to a panic's trap.
 const PANICS: &[&str] = &[
@@ -35,6 +35,7 @@ const FORMATTERS: &[&str] = &[
 
 pub fn strip(module: &mut Module) {
     make_traps(module, &named(module, |name| PANICS.iter().any(|panic| name.starts_with(panic))));
+    blank_locations(module);
 
     // Formatters sit in the function table, where `wasm-opt` cannot tell that they are dead. Formatting
     // begins with a direct call to one of them, so without such a call they all are. The one exception is
@@ -43,6 +44,31 @@ pub fn strip(module: &mut Module) {
     match caller_of(module, &formatters) {
         None => make_traps(module, &formatters),
         Some(caller) => eprintln!("  Formatting code stays, for {}", plain_name(module, caller)),
+    }
+}
+
+/// Zeroes each `panic::Location` and its file name. One is 16 aligned bytes: the address and length of a
+/// name that ends in `.rs` and a NUL, then a line and a column.
+fn blank_locations(module: &mut Module) {
+    let segments: Vec<_> = module.data.iter().map(walrus::Data::id).collect();
+    for segment in segments {
+        let data = module.data.get_mut(segment);
+        let DataKind::Active { offset: ConstExpr::Value(Value::I32(base)), .. } = data.kind else { continue };
+        let (base, original) = (base as usize, data.value.clone());
+        let word =
+            |at: usize| original.get(at..)?.first_chunk().map(|bytes| u32::from_le_bytes(*bytes) as usize);
+        let file_named_at = |at: usize| {
+            let start = word(at)?.checked_sub(base)?;
+            let end = start + word(at + 4)?;
+            word(at + 12)?;
+            original.get(start..=end)?.ends_with(b".rs\0").then_some(start..end)
+        };
+        for at in (base.next_multiple_of(4) - base..original.len()).step_by(4) {
+            if let Some(file) = file_named_at(at) {
+                data.value[file].fill(0);
+                data.value[at..at + 16].fill(0);
+            }
+        }
     }
 }
 
