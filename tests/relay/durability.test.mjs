@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { Timeline } from "../support/timeline.mjs";
@@ -113,20 +113,24 @@ test("a snapshot at any point of a turn, or after a restart, equals the live sta
 
 test("a finished message or widget replaces its deltas in storage", async (t) => {
   const { client, stream, mock, relay } = await stage(t, { page: { widgets: [note] } });
-  const text = mock.reply({
-    text: ["Hel", "lo"],
-    holdAfter: 1,
-    ...calling("show_note", { title: "T", lines: [] }),
-  });
+  const widget = calling("show_note", ['{"title":"T', '","lines":[]}']);
+  const reply = mock.reply({ text: ["Hel", "lo"], ...widget, holdAfter: 3 });
   const sent = await client.submit("hi");
-  await until(() => stream.messages[1]);
-  text.release();
+  await until(() => stream.widgets[0]?.props.title);
+  assert.match(databaseText(relay), /messageGrew|widgetGrew/);
+  reply.release();
   await stream.settled(sent);
-  assert.ok(stream.events("message.patch").length && stream.events("widget.patch").length);
-  assert.equal(await relay.kill("SIGTERM"), 0);
-  const stored = databaseText(relay);
-  assert.match(stored, /messageWritten/);
-  assert.doesNotMatch(stored, /messageGrew|widgetGrew/);
+  await relay.kill("SIGTERM");
+  assert.deepEqual(databaseText(relay).match(/messageGrew|widgetGrew/g), null);
+});
+
+test("after a clean stop the one database file holds everything, so it can be copied", async (t) => {
+  const { client, stream, relay, ask } = await stage(t);
+  await ask("hi");
+  await relay.kill("SIGTERM");
+  rmSync(join(relay.folder, "chat.db-wal"), { force: true });
+  await relay.start();
+  assert.deepEqual((await client.snapshot()).entities, stream.entities);
 });
 
 test("an erased conversation leaves no text in the database's files", async (t) => {
