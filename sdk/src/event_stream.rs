@@ -2,26 +2,26 @@
 
 #[derive(Default)]
 pub struct EventStream {
-    line: Vec<u8>,
-    data: Vec<u8>,
+    line: String,
+    data: String,
 }
 
 impl EventStream {
     /// Returns the events that `chunk` completes.
-    pub fn feed(&mut self, chunk: &[u8]) -> Vec<String> {
+    pub fn feed(&mut self, chunk: &str) -> Vec<String> {
         let mut events = Vec::new();
-        for &byte in chunk {
-            match byte {
-                b'\r' => {}
-                b'\n' if self.line.is_empty() && !self.data.is_empty() => {
-                    events.push(String::from_utf8(std::mem::take(&mut self.data)).unwrap_or_default());
+        for character in chunk.chars() {
+            match character {
+                '\r' => {}
+                '\n' if self.line.is_empty() && !self.data.is_empty() => {
+                    events.push(std::mem::take(&mut self.data))
                 }
-                b'\n' => {
+                '\n' => {
                     // The data is JSON, to which the space after the colon and the line breaks mean nothing.
-                    self.data.extend_from_slice(self.line.strip_prefix(b"data:").unwrap_or_default());
+                    self.data.push_str(self.line.strip_prefix("data:").unwrap_or_default());
                     self.line.clear();
                 }
-                _ => self.line.push(byte),
+                _ => self.line.push(character),
             }
         }
         events

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Uint8Array, encode_uri_component};
+use js_sys::{Array, encode_uri_component};
 use wasm_bindgen::prelude::*;
-use web_sys::{AbortController, AbortSignal, ReadableStreamDefaultReader, Response, WebSocket};
+use web_sys::{
+    AbortController, AbortSignal, ReadableStream, ReadableStreamDefaultReader, Response, WebSocket,
+};
 
 use super::page::{Page, bound, listen, member, outcome, spawn};
 use crate::fields::{Fields, join, object, text};
@@ -15,6 +17,10 @@ const REQUEST_PATIENCE_MS: u32 = 30_000;
 
 #[wasm_bindgen]
 extern "C" {
+    type TextDecoderStream;
+    #[wasm_bindgen(constructor)]
+    fn new() -> TextDecoderStream;
+
     fn fetch(url: &str, init: &JsValue) -> JsValue;
 }
 
@@ -87,14 +93,14 @@ async fn read_events(page: &Page, stream: u32, pending: JsValue) -> Option<Reply
     if response.status() != 200 {
         return read_reply(response).await;
     }
-    let reader: ReadableStreamDefaultReader = response.body()?.get_reader().unchecked_into();
+    let text =
+        bound(response.body()?.as_ref(), "pipeThrough", &TextDecoderStream::new()).call0(&JsValue::UNDEFINED);
+    let reader: ReadableStreamDefaultReader =
+        text.ok()?.unchecked_into::<ReadableStream>().get_reader().unchecked_into();
     let mut events = EventStream::default();
     loop {
-        let chunk = member(&outcome(reader.read().into()).await?, "value");
-        if !chunk.is_truthy() {
-            return None;
-        }
-        for text in events.feed(&chunk.unchecked_into::<Uint8Array>().to_vec()) {
+        let chunk = member(&outcome(reader.read().into()).await?, "value").as_string()?;
+        for text in events.feed(&chunk) {
             page.push(page.frame(stream, &text.into()));
         }
     }

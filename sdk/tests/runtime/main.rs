@@ -1,0 +1,7 @@
+//! The runtime under a virtual clock, with the browser and the relay played in memory.
+
+mod broker;
+mod connection;
+mod event_stream;
+mod outbox;
+mod world;
