@@ -99,6 +99,13 @@ for (const wire of wireNames) {
       await until(() => mock.requests[0].closed);
     });
 
+    test("takes a message straight after tool results", async (t) => {
+      const { ask, stream } = await stage(t, { wire, tools });
+      await ask("find", calling(SEARCH), {});
+      await ask("hello");
+      assert.deepEqual(stream.transcript, ["user: find", "user: hello", "assistant: OK"]);
+    });
+
     test("retries a rate limit unseen", async (t) => {
       const { ask, stream } = await stage(t, { wire });
       await ask("hi", { status: 429, headers: { "retry-after": "0" } }, { text: "Hello" });

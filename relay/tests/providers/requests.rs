@@ -198,3 +198,14 @@ async fn a_message_that_cannot_fit_fails_alone() {
     assert_eq!(server.ask(request([essay.clone()])).await.end.unwrap_err().code, "MODEL_CONTEXT_FULL");
     assert_eq!(server.ask(request([essay, user("hi")])).await.end.unwrap().text, "Hi");
 }
+
+#[tokio::test]
+async fn a_mistral_model_gets_a_reply_between_results_and_the_next_message() {
+    let [asked, answered] = round(calling("read"), true, json!(1));
+    let request =
+        ModelRequest { tools: vec![tool("read")], ..request([user("Read"), asked, answered, user("hi")]) };
+    for (model, role) in [("mistralai/Devstral-Small", "assistant"), ("qwen3", "user")] {
+        let body = sent(OpenAiChat, |it| it.model = model.into(), request.clone()).await.body;
+        assert_eq!(body["messages"][3]["role"], role);
+    }
+}

@@ -27,6 +27,8 @@ pub struct Endpoint {
     pub author: String,
     /// Set when the settings or the model fix the output limit.
     pub output_tokens: Option<u32>,
+    /// Gemini and Mistral refuse a user message straight after tool results.
+    pub needs_reply_to_results: bool,
 }
 
 impl Endpoint {
@@ -81,7 +83,9 @@ impl Endpoint {
         let author = format!("{}:{name}", json!(settings.kind).as_str().unwrap_or_default());
         // The others cache without being asked.
         let cache = (settings.kind == ProviderKind::Anthropic).then_some(CacheRetention::Short);
-        let endpoint = Self { model, reasoning, cache, extra_body, author, output_tokens };
+        let needs_reply_to_results = settings.kind == ProviderKind::Gemini || is_mistral(name);
+        let endpoint =
+            Self { model, reasoning, cache, extra_body, author, output_tokens, needs_reply_to_results };
         // A stream that is never polled sends nothing, but rig has checked its options against the model.
         match endpoint.open("Hello".into(), output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS)) {
             Ok(_) => Ok(endpoint),
@@ -96,6 +100,11 @@ impl Endpoint {
         request.additional_params = self.extra_body.clone();
         Ok(self.model.stream(request)?)
     }
+}
+
+/// Ministral, Devstral, Mixtral and the rest of the family, wherever they are hosted.
+fn is_mistral(model: &str) -> bool {
+    ["stral", "xtral"].iter().any(|ending| model.to_lowercase().contains(ending))
 }
 
 /// A host that rig knows (DeepSeek, Groq, Mistral, OpenRouter and others) gets its own dialect.

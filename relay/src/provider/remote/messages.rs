@@ -9,6 +9,7 @@ use rig_core::message::{
 };
 use serde_json::{Value, json};
 
+use super::endpoint::Endpoint;
 use super::names::ToolNames;
 use crate::provider::{CallResult, ModelRequest, Prompt, Reply, Turn};
 
@@ -26,7 +27,7 @@ pub fn conversation(
     request: &ModelRequest,
     history: &[Arc<Turn>],
     names: &ToolNames,
-    author: &str,
+    endpoint: &Endpoint,
 ) -> CompletionRequest {
     let mut messages = Vec::new();
     if !request.system.trim().is_empty() {
@@ -36,12 +37,15 @@ pub fn conversation(
     for turn in history {
         match &**turn {
             Turn::User(prompt) => {
+                if endpoint.needs_reply_to_results && messages.last().is_some_and(holds_results) {
+                    messages.push(Message::assistant("(no reply)"));
+                }
                 messages.push(Message::user(user_text(prompt, context)));
                 context = &prompt.context;
             }
             Turn::Assistant(reply) if reply.text.trim().is_empty() && reply.calls.is_empty() => {}
             Turn::Assistant(reply) => messages.push(Message::Assistant(
-                replay(reply, names, author).unwrap_or_else(|| rebuild(reply, names)),
+                replay(reply, names, &endpoint.author).unwrap_or_else(|| rebuild(reply, names)),
             )),
             Turn::Results(results) => {
                 messages.extend(messages.last().and_then(|asked| answer(asked, results)))
@@ -58,6 +62,10 @@ pub fn conversation(
         ToolDefinition::new(wire_name(names, &tool.name), &tool.description, input)
     });
     CompletionRequest::from(messages).tools(tools.collect())
+}
+
+fn holds_results(message: &Message) -> bool {
+    matches!(message, Message::User { content } if matches!(content.first(), Some(UserContent::ToolResult(_))))
 }
 
 /// The context is repeated only when it differs from the one the model saw last.

@@ -58,8 +58,7 @@ impl Remote {
         names: &ToolNames,
     ) -> impl Stream<Item = Result<ModelEvent, Failure>> {
         async_stream::try_stream! {
-            let author = &self.endpoint.author;
-            let conversation = messages::conversation(request, &plan.history, names, author);
+            let conversation = messages::conversation(request, &plan.history, names, &self.endpoint);
             let mut items = self.endpoint.open(conversation, plan.output_tokens)?;
             let mut reply = ReplyBuilder::new(names);
             let mut begun = false;
@@ -77,7 +76,7 @@ impl Remote {
                     deadline = Instant::now() + self.silence_timeout;
                 }
             }
-            yield ModelEvent::Finished(reply.finish(items.finish().await?, author, plan.input_tokens)?);
+            yield ModelEvent::Finished(reply.finish(items.finish().await?, &self.endpoint.author, plan.input_tokens)?);
         }
     }
 }
