@@ -4,6 +4,8 @@ import { spawn } from "node:child_process";
 import { ensureNodeModules } from "./prerequisites.mjs";
 import { main, root } from "./shell.mjs";
 
+const parent = process.ppid;
+
 await main(async () => {
   ensureNodeModules();
   const { buildPackage, dist } = await import("./package.mjs");
@@ -17,5 +19,7 @@ await main(async () => {
   if (!args.some((arg) => /^--dist(=|$)/.test(arg))) args.push("--dist", dist);
   const demo = spawn(executable, args, { cwd: root, stdio: "inherit" });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => demo.kill(signal));
+  // A signal to npm may end only the shell between us, which would leave the demo holding its port.
+  setInterval(() => process.ppid !== parent && !demo.killed && demo.kill(), 200);
   demo.on("exit", (code) => process.exit(code ?? 1));
 });
