@@ -84,6 +84,7 @@ test("a shopper goes from a question to the checkout, and a reload at any step c
   await page.waitForURL("**/checkout");
   assert.equal(await page.locator("#total").textContent(), "$180.90");
   await page.locator("main").getByText("Clay / 42").waitFor();
+  await page.getByRole("button", { name: "Open chat" }).click();
   await log.getByText("Checkout opened.").waitFor();
   await assertReloadChangesNothing(page);
 

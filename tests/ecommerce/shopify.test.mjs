@@ -66,6 +66,14 @@ test("a 422 that added nothing shows Shopify's reason, and the button works once
   assert.deepEqual(shop.lines, [{ id: 11, quantity: 4 }]);
 });
 
+test("an add that gets no answer asks the shopper to check the cart", async (t) => {
+  const { site, page, log, press } = await openShop(t);
+  site.pages["/fr/cart/add.js"] = (request) => request.socket.destroy();
+  await ask(page, "product-card mug");
+  await press("Add to cart");
+  await log.getByText("Check your cart before you try again.").waitFor();
+});
+
 test("removing a variant goes through each of its lines and leaves the rest", async (t) => {
   const { shop, page, log, press } = await openShop(t);
   shop.lines.push({ id: 11, quantity: 1, note: "gift" }, { id: 11, quantity: 2 });

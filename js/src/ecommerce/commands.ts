@@ -5,6 +5,7 @@
 
 import { ChatOverlayError } from "../error.ts";
 import type { ActionDefinition } from "../types/definitions.ts";
+import type { ChatOverlay } from "../types/overlay.ts";
 import type { Money } from "./money.ts";
 import { type CartContents, countItems, type Line, list, moneySchema, record, text } from "./shapes.ts";
 
@@ -134,4 +135,10 @@ export function cartCommands(cart: Cart, listener: CommandListener): Record<stri
         }),
     },
   };
+}
+
+/** The panel would come back open, over the checkout. */
+export function openCheckout(overlay: ChatOverlay, url: string): void {
+  overlay.close();
+  location.assign(url);
 }

@@ -4,7 +4,7 @@ import type { ActionDefinition, CallContext, WidgetDefinition } from "../types/d
 import type { ChatOverlayConfig } from "../types/overlay.ts";
 import { type CartFollower, followCart, summarizeCart } from "./cart-context.ts";
 import { type Catalog, catalogResolvers } from "./catalog.ts";
-import { type Cart, cartCommands, handoffInput } from "./commands.ts";
+import { type Cart, cartCommands, handoffInput, openCheckout } from "./commands.ts";
 import { type Design, toDefinition, type Wording } from "./widget.ts";
 import { designs } from "./widgets/index.ts";
 
@@ -67,7 +67,7 @@ export function ecommercePreset(options: EcommerceOptions = {}): EcommerceConfig
       followers.add(follower);
       // A widget opens the checkout itself. For a bare command we do, once its outcome is on record.
       const stopListening = overlay.on("tool", ({ id, widgetId, result }) => {
-        if (id === checkout?.callId && !widgetId && result?.ok) location.assign(checkout.url);
+        if (id === checkout?.callId && !widgetId && result?.ok) openCheckout(overlay, checkout.url);
       });
       return () => {
         followers.delete(follower);

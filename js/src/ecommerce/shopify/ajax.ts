@@ -28,6 +28,11 @@ export async function ajax<Result>(options: ShopifyOptions, path: string, body?:
     body: body && JSON.stringify(body),
     cache: "no-store",
     signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).catch((cause: unknown) => {
+    // A change that got no answer may still land, so it must not invite a second try.
+    throw new ChatOverlayError(body ? "OUTCOME_UNKNOWN" : "SHOP_UNAVAILABLE", `No answer from ${url}.`, {
+      cause,
+    });
   });
   const answer = await response.json().catch(() => undefined);
   if (response.ok && answer) return answer;

@@ -1,5 +1,6 @@
 /** `commerce.cart-preview` and `commerce.checkout-handoff`: the cart as it was when the shopper asked. */
 
+import { openCheckout } from "../commands.ts";
 import { type Child, h } from "../dom.ts";
 import { attempt, button, outcomeNote } from "../outcome.ts";
 import { heading, lineList, picture, sums } from "../parts.ts";
@@ -34,7 +35,7 @@ function checkout(canvas: Canvas, label: string): Child[] {
   const press = async (): Promise<void> => {
     const output = (await start.start("checkout")) as { url?: string } | undefined;
     const url = canvas.context.linkUrl(output?.url);
-    if (url) location.assign(url);
+    if (url) openCheckout(canvas.context.overlay, url);
   };
   return [
     button(canvas, "button.chat-button.primary", () => ({ label, icon: "lock", off: start.pending }), press),

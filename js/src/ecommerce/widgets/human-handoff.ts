@@ -18,7 +18,7 @@ export interface HumanHandoffProps {
 
 export const humanHandoff: Design<HumanHandoffProps> = {
   name: "commerce.human-handoff",
-  description: "Offer a person's help, when asked for or when you cannot help.",
+  description: "Show how to contact staff, for complaints or on request.",
   request: record({}, { reason: text }),
   schema: record(
     {},

@@ -66,7 +66,7 @@ function arrows({ strings }: Canvas, track: HTMLElement): HTMLElement {
 export const productCarousel: Design<{ readonly title?: string; readonly products: readonly Product[] }> = {
   name: "commerce.product-carousel",
   description: "Search the shop and show the matching products. Use it to find or recommend products.",
-  request: record({ query: described("A few search words") }),
+  request: record({ query: text }),
   schema: record({ products: list(productSchema, { maxItems: 24 }) }, { title: text }),
   resolve: "catalog.search",
   actions: addAction,
