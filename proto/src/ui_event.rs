@@ -8,6 +8,7 @@ use crate::{Wire, WireError, v1};
 macro_rules! ui_events {
     ($($name:literal => $variant:ident($payload:ty),)*) => {
         #[derive(Clone, Debug, PartialEq)]
+        #[allow(clippy::large_enum_variant, reason = "events are short-lived, and boxing would cost an allocation")]
         pub enum UiEvent {
             $($variant($payload),)*
         }

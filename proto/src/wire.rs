@@ -32,7 +32,7 @@ pub trait Wire: Sized {
     /// The message as a `google.protobuf.Any`.
     fn to_any(&self) -> Json {
         let mut output = Writer::default();
-        output.string("@type", &["type.googleapis.com/", Self::TYPE_NAME].concat());
+        output.string("@type", &(String::from("type.googleapis.com/") + Self::TYPE_NAME));
         self.write(&mut output);
         Json(Value::Object(output.0))
     }
@@ -50,7 +50,12 @@ pub struct WireError {
 impl WireError {
     pub fn message(&self) -> String {
         let field = if self.field.is_empty() { "the message" } else { self.field };
-        [field, " must be ", self.expected, &self.choices.join(", ")].concat()
+        let mut message = String::from(field) + " must be " + self.expected;
+        // `join` would add half a kilobyte to the page.
+        for (index, choice) in self.choices.iter().enumerate() {
+            message = message + if index == 0 { "" } else { ", " } + choice;
+        }
+        message
     }
 }
 

@@ -17,13 +17,17 @@
 //! ```
 
 mod auth;
+mod budget;
 mod clock;
 mod config;
 mod declaration;
+mod handoff;
 mod http;
 mod hub;
 mod limits;
 mod logs;
+mod metrics;
+mod outbound;
 mod partial_json;
 mod patterns;
 mod profile;
@@ -34,9 +38,10 @@ pub mod session;
 mod settings;
 pub mod store;
 mod tools;
+mod upkeep;
 
 pub use config::{CONFIG_TEMPLATE, Config, ConfigError};
-pub use logs::init_logs;
+pub use logs::{LogFormat, init_logs, init_logs_as};
 pub use profile::Profile;
 pub use refusal::Refusal;
 pub use relay::{Builder, Relay, StartError, shutdown_signal};

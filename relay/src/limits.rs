@@ -23,10 +23,15 @@ impl<Key: Clone + Hash + Eq> Rate<Key> {
     }
 
     pub fn spend(&self, key: &Key) -> Result<(), Refusal> {
+        self.spend_many(key, NonZeroU32::MIN)
+    }
+
+    /// `amount` is at most the allowance of a minute.
+    pub fn spend_many(&self, key: &Key, amount: NonZeroU32) -> Result<(), Refusal> {
         let refuse = |early: governor::NotUntil<_>| {
             Refusal::rate_limited(self.cause, early.wait_time_from(self.limiter.clock().now()))
         };
-        self.limiter.check_key(key).map_err(refuse)
+        self.limiter.check_key_n(key, amount).map_err(|_| Refusal::too_large(self.cause))?.map_err(refuse)
     }
 
     pub fn forget_idle_keys(&self) {
@@ -51,6 +56,10 @@ impl<Key> Default for Seats<Key> {
 }
 
 impl<Key: Clone + Hash + Eq> Seats<Key> {
+    pub fn total(&self) -> u32 {
+        self.0.lock().expect("no holder panics").values().sum()
+    }
+
     pub fn take(&self, key: Key, limit: NonZeroU32) -> Option<Seat<Key>> {
         let mut counts = self.0.lock().expect("no holder panics");
         let count = counts.entry(key.clone()).or_default();

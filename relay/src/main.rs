@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use chat_relay::store::{Database, backup};
 use chat_relay::{CONFIG_TEMPLATE, Config, Relay};
 use clap::{Parser, Subcommand};
 
@@ -26,6 +27,11 @@ enum Command {
     Init,
     /// Checks the config, its files and its secrets, without calling anything
     Check,
+    /// Copies the SQLite database, while the relay runs
+    Backup {
+        /// The new file
+        to: PathBuf,
+    },
     /// Signs a token for tests with the [auth] secret
     Token {
         /// The user
@@ -42,7 +48,6 @@ enum Command {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    chat_relay::init_logs();
     match run(Arguments::parse()).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -54,11 +59,19 @@ async fn main() -> ExitCode {
 
 async fn run(Arguments { command, config: path }: Arguments) -> Result<(), Box<dyn Error>> {
     match command {
-        Command::Serve => serve(Config::load(&path)?).await?,
+        Command::Serve => serve(&path).await?,
         Command::Init => init(&path)?,
         Command::Check => {
             Config::load(&path)?.check()?;
             println!("{} is valid.", path.display());
+        }
+        Command::Backup { to } => {
+            let Database::Sqlite(database) = Config::load(&path)?.database().clone() else {
+                return Err("this relay uses PostgreSQL; back it up with pg_dump".into());
+            };
+            backup(&database, &to)
+                .map_err(|error| format!("cannot back up {}: {error}", database.display()))?;
+            println!("Wrote {}.", to.display());
         }
         Command::Token { subject, apps, seconds } => {
             let token = Config::load(&path)?.sign_token(&subject, &apps, seconds);
@@ -68,12 +81,17 @@ async fn run(Arguments { command, config: path }: Arguments) -> Result<(), Box<d
     Ok(())
 }
 
-async fn serve(config: Config) -> Result<(), Box<dyn Error>> {
+async fn serve(path: &Path) -> Result<(), Box<dyn Error>> {
+    let config = Config::load(path)?;
+    chat_relay::init_logs_as(config.log_format());
+    // Each socket is an open file, and the usual soft limit is 1,024.
+    rlimit::increase_nofile_limit(u64::MAX).ok();
     let address = config.listen();
     let listener = tokio::net::TcpListener::bind(address)
         .await
         .map_err(|error| format!("cannot listen on {address}: {error}; change `listen`"))?;
     let relay = Relay::builder(config).build().await?;
+    tokio::spawn(relay.watch_config(path));
     Ok(relay.serve(listener, axum::Router::new(), chat_relay::shutdown_signal()).await?)
 }
 

@@ -26,6 +26,10 @@ pub struct Profile {
     pub suggestions: Vec<String>,
     /// How long a call waits for a page that has gone.
     pub grace: Duration,
+    /// Whether a person can be reached.
+    pub handoff: bool,
+    /// The most that one request can cost. `None` for a model that costs nothing.
+    pub max_billed_tokens: Option<u32>,
     /// Every server tool of the relay, allowed here or not.
     pub server_tools: Arc<BTreeMap<String, ServerTool>>,
 }
@@ -43,6 +47,8 @@ impl Profile {
             commands: Vec::new(),
             suggestions: Vec::new(),
             grace: Duration::from_secs(30),
+            handoff: false,
+            max_billed_tokens: None,
             server_tools: Arc::default(),
         }
     }

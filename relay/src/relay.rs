@@ -1,35 +1,44 @@
 //! Puts the parts together, serves them, and shuts them down without cutting answers short.
 
-use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
+use std::net::IpAddr;
+use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use axum::Router;
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use tokio_util::task::TaskTracker;
 
 use crate::auth::VisitorTokens;
-use crate::hub::Rooms;
+use crate::hub::{self, Rooms};
 use crate::limits::Seats;
+use crate::metrics::Metrics;
 use crate::settings::Settings;
-use crate::store::{Sqlite, Store, StoreError};
-use crate::{Config, ConfigError, ServerTool, http};
+use crate::store::{Cluster, Store, StoreError};
+use crate::{Config, ConfigError, ServerTool, handoff, http, upkeep};
 
 /// How long connections get to take their last frames.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 
 /// What every request and session can reach.
 pub(crate) struct Shared {
-    settings: Arc<Settings>,
+    settings: RwLock<Arc<Settings>>,
+    /// The tools that were given in code. They outlast a reload.
+    functions: Vec<ServerTool>,
     pub store: Box<dyn Store>,
+    pub cluster: Option<Arc<dyn Cluster>>,
     pub visitors: VisitorTokens,
     pub rooms: Rooms,
+    pub metrics: Metrics,
     pub sockets: Seats<IpAddr>,
-    /// Rooms with work under way and open sockets, for shutdown to wait on.
+    /// By principal, and under `None` for all.
+    pub runs: Seats<Option<String>>,
+    pub deliveries_waiting: Notify,
+    /// Rooms with work under way and open connections, for shutdown to wait on.
     pub busy_rooms: TaskTracker,
-    pub open_sockets: TaskTracker,
+    pub connections: TaskTracker,
     /// No new answer starts.
     pub draining: CancellationToken,
     /// Rooms and streams end.
@@ -38,7 +47,7 @@ pub(crate) struct Shared {
 
 impl Shared {
     pub fn settings(&self) -> Arc<Settings> {
-        self.settings.clone()
+        self.settings.read().expect("no holder panics").clone()
     }
 }
 
@@ -63,30 +72,45 @@ impl Builder {
 
     /// Opens the database, and migrates it if it is of an older format.
     pub async fn build(self) -> Result<Relay, StartError> {
-        let settings = Arc::new(Settings::new(self.config, &self.tools)?);
-        let store = Box::new(Sqlite::open(&settings.config.database)?);
+        let settings = Arc::new(Settings::new(self.config, &self.tools, None)?);
+        let store = settings.config.database.open().await?;
         let mut candidate = vec![0; 32];
         getrandom::fill(&mut candidate).expect("the system has a source of randomness");
-        let visitors = VisitorTokens::new(&store.secret("visitor-tokens", candidate).await?);
+        let visitors = VisitorTokens::new(store.secret("visitor-tokens", candidate).await?);
         Ok(Relay(Arc::new(Shared {
-            settings,
+            settings: RwLock::new(settings),
+            functions: self.tools,
+            cluster: store.cluster(),
             store,
             visitors,
             rooms: Rooms::default(),
+            metrics: Metrics::default(),
             sockets: Seats::default(),
+            runs: Seats::default(),
+            deliveries_waiting: Notify::new(),
             busy_rooms: TaskTracker::new(),
-            open_sockets: TaskTracker::new(),
+            connections: TaskTracker::new(),
             draining: CancellationToken::new(),
             closing: CancellationToken::new(),
         })))
     }
 }
 
+#[derive(Clone)]
 pub struct Relay(Arc<Shared>);
 
 impl Relay {
     pub fn builder(config: Config) -> Builder {
         Builder { config, tools: Vec::new() }
+    }
+
+    /// Puts a new config in force, with sockets and running answers left as they are. After an error the
+    /// old one stays.
+    pub fn reload(&self, config: Config) -> Result<(), ConfigError> {
+        let mut settings = self.0.settings.write().expect("no holder panics");
+        settings.config.check_reloadable_as(&config)?;
+        *settings = Arc::new(Settings::new(config, &self.0.functions, Some(&settings))?);
+        Ok(())
     }
 
     /// Serves the relay's routes beside `others`. When `shutdown` resolves, running answers get
@@ -99,13 +123,11 @@ impl Relay {
     ) -> std::io::Result<()> {
         let shared = self.0;
         tracing::info!("listening on http://{}/assistant", listener.local_addr()?);
-        let _upkeep = AbortOnDropHandle::new(tokio::spawn(upkeep(shared.clone())));
-        // Frames are small, and each must leave at once.
-        let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-        let routes = http::routes(&shared).merge(others).into_make_service_with_connect_info::<SocketAddr>();
-        let server =
-            axum::serve(listener, routes).with_graceful_shutdown(shared.closing.clone().cancelled_owned());
-        let server = AbortOnDropHandle::new(tokio::spawn(server.into_future()));
+        let mut background = JoinSet::new();
+        background.spawn(http::accept_forever(shared.clone(), listener, others));
+        background.spawn(hub::peers::follow_forever(shared.clone()));
+        background.spawn(handoff::deliver_forever(shared.clone()));
+        background.spawn(upkeep::run_forever(shared.clone()));
 
         shutdown.await;
         tracing::info!(answers = shared.busy_rooms.len(), "shutting down");
@@ -117,19 +139,12 @@ impl Relay {
                 "some answers were cut short; visitors can retry them"
             );
         }
+        background.shutdown().await;
         shared.closing.cancel();
-        shared.open_sockets.close();
-        tokio::time::timeout(CLOSING_TIME, async { tokio::join!(server, shared.open_sockets.wait()) })
-            .await
-            .ok();
+        shared.connections.close();
+        tokio::time::timeout(CLOSING_TIME, shared.connections.wait()).await.ok();
+        shared.store.close().await;
         Ok(())
-    }
-}
-
-async fn upkeep(shared: Arc<Shared>) {
-    loop {
-        tokio::time::sleep(Duration::from_secs(60)).await;
-        shared.settings().forget_idle_keys();
     }
 }
 

@@ -6,24 +6,64 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use crate::auth::Identity;
+use crate::config::Limits;
 use crate::declaration::shortened;
 use crate::limits::Rate;
 use crate::{Config, ConfigError, Profile, Refusal, ServerTool, tools};
 
-/// A message may bring many other requests with it: tool results, context, reconnects.
-const REQUESTS_PER_MESSAGE: NonZeroU32 = NonZeroU32::new(30).unwrap();
-const MIN_REQUESTS_PER_MINUTE: NonZeroU32 = NonZeroU32::new(600).unwrap();
-
 pub struct Settings {
     pub config: Config,
     profiles: HashMap<String, Arc<Profile>>,
+    pub rates: Arc<Rates>,
+}
+
+pub struct Rates {
     pub messages: Rate<String>,
     pub requests: Rate<String>,
     pub visitors: Rate<IpAddr>,
+    own_kilobytes: Rate<String>,
+    address_kilobytes: Rate<IpAddr>,
+}
+
+impl Rates {
+    fn new(limits: &Limits) -> Self {
+        Self {
+            messages: Rate::new(limits.messages_per_minute, "You are sending messages quickly."),
+            requests: Rate::new(limits.requests_per_minute(), "This page is sending too many requests."),
+            own_kilobytes: Rate::new(limits.kilobytes_per_minute(1), "This page is sending too much data."),
+            address_kilobytes: Rate::new(
+                limits.kilobytes_per_minute(4),
+                "Your network is sending too much data.",
+            ),
+            visitors: Rate::new(
+                limits.visitors_per_minute,
+                "Many new visitors are arriving from your network.",
+            ),
+        }
+    }
+
+    /// Requests under a kilobyte are free, so Stop always gets through.
+    pub fn spend_bytes(&self, principal: &String, address: IpAddr, bytes: usize) -> Result<(), Refusal> {
+        let Some(kilobytes) = NonZeroU32::new((bytes / 1024) as u32) else { return Ok(()) };
+        self.own_kilobytes.spend_many(principal, kilobytes)?;
+        self.address_kilobytes.spend_many(&address, kilobytes)
+    }
+
+    pub fn forget_idle_keys(&self) {
+        self.own_kilobytes.forget_idle_keys();
+        self.address_kilobytes.forget_idle_keys();
+        self.messages.forget_idle_keys();
+        self.requests.forget_idle_keys();
+        self.visitors.forget_idle_keys();
+    }
 }
 
 impl Settings {
-    pub fn new(config: Config, functions: &[ServerTool]) -> Result<Self, ConfigError> {
+    pub fn new(
+        config: Config,
+        functions: &[ServerTool],
+        previous: Option<&Self>,
+    ) -> Result<Self, ConfigError> {
         let mut server_tools = BTreeMap::new();
         for tool in [tools::summarize_tool()].iter().chain(&config.tools).chain(functions) {
             if server_tools.insert(tool.name.clone(), tool.clone()).is_some() {
@@ -44,24 +84,14 @@ impl Settings {
                 );
                 return Err(ConfigError::new(problem));
             }
-            profiles.insert(
-                name.clone(),
-                Arc::new(Profile { server_tools: server_tools.clone(), ..profile.clone() }),
-            );
+            let (server_tools, handoff) = (server_tools.clone(), config.operator_key.is_some());
+            profiles.insert(name.clone(), Arc::new(Profile { server_tools, handoff, ..profile.clone() }));
         }
-        let limits = &config.limits;
-        let requests =
-            limits.messages_per_minute.saturating_mul(REQUESTS_PER_MESSAGE).max(MIN_REQUESTS_PER_MINUTE);
-        Ok(Self {
-            messages: Rate::new(limits.messages_per_minute, "You are sending messages quickly."),
-            requests: Rate::new(requests, "This page is sending too many requests."),
-            visitors: Rate::new(
-                limits.visitors_per_minute,
-                "Many new visitors are arriving from your network.",
-            ),
-            profiles,
-            config,
-        })
+        // A reload must not hand everyone a fresh allowance.
+        let kept = previous.filter(|previous| previous.config.limits == config.limits);
+        let rates =
+            kept.map_or_else(|| Arc::new(Rates::new(&config.limits)), |previous| previous.rates.clone());
+        Ok(Self { config, profiles, rates })
     }
 
     pub fn profile(&self, app: &str) -> Result<&Arc<Profile>, Refusal> {
@@ -71,12 +101,6 @@ impl Settings {
     pub fn admit(&self, identity: &Identity, app: &str) -> Result<(), Refusal> {
         let open = self.profile(app)?.public || identity.apps.iter().any(|named| named == app);
         open.then_some(()).ok_or_else(|| closed_app(app))
-    }
-
-    pub fn forget_idle_keys(&self) {
-        self.messages.forget_idle_keys();
-        self.requests.forget_idle_keys();
-        self.visitors.forget_idle_keys();
     }
 }
 

@@ -7,6 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
 
+use super::limits::Limits;
+use crate::LogFormat;
 use crate::provider::ProviderKind;
 
 pub type Text = Spanned<String>;
@@ -16,10 +18,17 @@ pub type Text = Spanned<String>;
 pub struct File {
     pub listen: Option<Text>,
     pub database: Option<Text>,
+    pub database_password_env: Option<Text>,
     pub origins: Vec<Text>,
     pub trusted_proxies: Vec<Text>,
     pub heartbeat_seconds: Option<NonZeroU32>,
     pub drain_seconds: Option<u32>,
+    pub retention_days: Option<NonZeroU32>,
+    pub log_format: LogFormat,
+    pub cdn: Option<Text>,
+    pub operator: Option<Keyed>,
+    pub metrics: Option<Keyed>,
+    pub handoff: Option<Handoff>,
     pub auth: Auth,
     pub limits: Limits,
     pub profiles: BTreeMap<Text, Profile>,
@@ -30,28 +39,23 @@ pub struct File {
 #[serde(default, deny_unknown_fields)]
 pub struct Auth {
     pub secret_env: Option<Text>,
+    pub jwks_url: Option<Text>,
     pub issuer: Option<String>,
     pub audience: Option<String>,
     pub anonymous: Option<Spanned<bool>>,
 }
 
-#[derive(Clone, Deserialize, PartialEq)]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    pub messages_per_minute: NonZeroU32,
-    pub visitors_per_minute: NonZeroU32,
-    pub sockets_per_address: NonZeroU32,
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keyed {
+    pub key_env: Text,
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        let count = |count| NonZeroU32::new(count).expect("no default is zero");
-        Self {
-            messages_per_minute: count(20),
-            visitors_per_minute: count(30),
-            sockets_per_address: count(200),
-        }
-    }
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Handoff {
+    pub url: Text,
+    pub secret_env: Text,
 }
 
 macro_rules! profile {

@@ -1,24 +1,29 @@
 //! The relay's configuration: parsed, then checked once into a type that cannot be wrong.
 
 mod file;
+mod limits;
 mod profiles;
 mod source;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use ipnet::IpNet;
 use wildmatch::WildMatch;
 
 use self::file::Text;
+pub(crate) use self::limits::Limits;
 use self::source::Source;
-use crate::auth::HostTokens;
+use crate::auth::{HostTokens, Jwks};
 use crate::settings::Settings;
+use crate::store::{Database, PostgresSettings};
 use crate::tools::webhook::Webhook;
-use crate::{Profile, ServerTool};
+use crate::{LogFormat, Profile, ServerTool};
 
 /// What `chat-relay init` writes.
 pub const CONFIG_TEMPLATE: &str = include_str!("template.toml");
@@ -38,14 +43,20 @@ impl ConfigError {
 #[derive(Clone)]
 pub struct Config {
     listen: SocketAddr,
-    pub(crate) database: PathBuf,
+    log_format: LogFormat,
+    pub(crate) database: Database,
+    pub(crate) cdn: Option<PathBuf>,
+    pub(crate) retention: Option<Duration>,
+    pub(crate) operator_key: Option<String>,
+    pub(crate) metrics_key: Option<String>,
+    pub(crate) handoff: Option<Webhook>,
     pub(crate) origins: Vec<WildMatch>,
     pub(crate) trusted_proxies: Vec<IpNet>,
     pub(crate) heartbeat: Duration,
     pub(crate) drain: Duration,
     pub(crate) host_tokens: HostTokens,
     pub(crate) anonymous: bool,
-    pub(crate) limits: file::Limits,
+    pub(crate) limits: Limits,
     pub(crate) profiles: BTreeMap<String, Profile>,
     pub(crate) tools: Vec<ServerTool>,
 }
@@ -64,20 +75,32 @@ impl Config {
         let source = &Source { text, folder: folder.as_ref() };
         let file: file::File = toml::from_str(text)
             .map_err(|error| source.error(error.span().unwrap_or_default(), error.message()))?;
-        let secret = file.auth.secret_env.as_ref().map(|variable| source.secret(variable)).transpose()?;
-        let anonymous = match file.auth.anonymous {
-            Some(allowed) if !allowed.get_ref() && secret.is_none() => {
-                return Err(
-                    source.error(allowed.span(), "nobody could sign in; set `secret_env`, or allow visitors")
-                );
-            }
-            allowed => allowed.map_or(secret.is_none(), toml::Spanned::into_inner),
-        };
+        let (host_tokens, anonymous) = auth(source, file.auth)?;
+        let password = file.database_password_env.map(|variable| source.secret(&variable)).transpose()?;
+        let key = |table: Option<file::Keyed>| table.map(|table| source.key(&table.key_env)).transpose();
+        if let (Some(handoff), None) = (&file.handoff, &file.operator) {
+            return Err(source.error(
+                handoff.url.span(),
+                "nobody could reply to a handoff; set `key_env` under [operator]",
+            ));
+        }
+        let handoff =
+            |hook: file::Handoff| Ok(Webhook::new(source.url(&hook.url)?, &source.secret(&hook.secret_env)?));
         Ok(Self {
             listen: file
                 .listen
                 .map_or(Ok(([127, 0, 0, 1], 8090).into()), |text| listen_address(source, &text))?,
-            database: file.database.map_or(Ok(source.path("chat.db")), |text| database(source, &text))?,
+            log_format: file.log_format,
+            database: database(
+                source,
+                &file.database.unwrap_or(Text::new(0..0, "sqlite://chat.db".into())),
+                password,
+            )?,
+            cdn: file.cdn.map(|text| cdn_folder(source, &text)).transpose()?,
+            retention: file.retention_days.map(|days| seconds(days) * 24 * 3600),
+            operator_key: key(file.operator)?,
+            metrics_key: key(file.metrics)?,
+            handoff: file.handoff.map(handoff).transpose()?,
             origins: file.origins.iter().map(|text| origin(source, text)).collect::<Result<_, _>>()?,
             trusted_proxies: file
                 .trusted_proxies
@@ -86,7 +109,7 @@ impl Config {
                 .collect::<Result<_, _>>()?,
             heartbeat: file.heartbeat_seconds.map_or(Duration::from_secs(15), seconds),
             drain: Duration::from_secs(file.drain_seconds.unwrap_or(20).into()),
-            host_tokens: HostTokens { secret, issuer: file.auth.issuer, audience: file.auth.audience },
+            host_tokens,
             anonymous,
             limits: file.limits,
             profiles: profiles::resolve(source, file.profiles)?,
@@ -102,9 +125,28 @@ impl Config {
         self.listen
     }
 
+    pub fn log_format(&self) -> LogFormat {
+        self.log_format
+    }
+
+    pub fn database(&self) -> &Database {
+        &self.database
+    }
+
+    pub(crate) fn check_reloadable_as(&self, next: &Self) -> Result<(), ConfigError> {
+        let fixed =
+            |config: &Self| (config.listen, config.database.clone(), config.cdn.clone(), config.log_format);
+        if fixed(self) != fixed(next) {
+            return Err(ConfigError(
+                "`listen`, `database`, `cdn` and `log_format` change only with a restart".into(),
+            ));
+        }
+        Ok(())
+    }
+
     /// The checks that need every server tool, for a relay that has only those of its config.
     pub fn check(self) -> Result<(), ConfigError> {
-        Settings::new(self, &[]).map(drop)
+        Settings::new(self, &[], None).map(drop)
     }
 
     /// A token as the host would sign it, or `None` if there is no `[auth]` secret.
@@ -132,10 +174,48 @@ fn listen_address(source: &Source, text: &Text) -> Result<SocketAddr, ConfigErro
     })
 }
 
-fn database(source: &Source, text: &Text) -> Result<PathBuf, ConfigError> {
-    let path = text.get_ref().strip_prefix("sqlite://").filter(|path| !path.is_empty());
-    path.map(|path| source.path(path))
-        .ok_or_else(|| source.error(text.span(), r#"`database` must look like "sqlite://chat.db""#))
+fn database(source: &Source, text: &Text, password: Option<String>) -> Result<Database, ConfigError> {
+    match text.get_ref().split_once("://") {
+        Some(("sqlite", path)) if !path.is_empty() => Ok(Database::Sqlite(source.path(path))),
+        Some(("postgres" | "postgresql", _)) => match PostgresSettings::parse(text.get_ref(), password) {
+            Ok(settings) => Ok(Database::Postgres(Box::new(settings))),
+            Err(cause) => Err(source.error(text.span(), format!("this is not a PostgreSQL URL: {cause}"))),
+        },
+        _ => Err(source.error(
+            text.span(),
+            r#"`database` must look like "sqlite://chat.db" or "postgres://user@host/name""#,
+        )),
+    }
+}
+
+fn cdn_folder(source: &Source, text: &Text) -> Result<PathBuf, ConfigError> {
+    // Any other folder, such as the one with the database, must not be published by a slip.
+    let folder = Some(source.path(text.get_ref())).filter(|folder| folder.join("chat-overlay.js").is_file());
+    folder.ok_or_else(|| {
+        source.error(text.span(), "this folder has no chat-overlay.js; name the package's dist/cdn")
+    })
+}
+
+/// How the host's tokens are checked, and whether visitors need none.
+fn auth(source: &Source, written: file::Auth) -> Result<(HostTokens, bool), ConfigError> {
+    if let (Some(url), None) = (&written.jwks_url, &written.audience) {
+        let problem =
+            "these keys may also sign other applications' tokens; set `audience` to the `aud` of yours";
+        return Err(source.error(url.span(), problem));
+    }
+    let secret = written.secret_env.map(|variable| source.key(&variable)).transpose()?;
+    let jwks = written.jwks_url.map(|url| source.url(&url)).transpose()?.map(|url| Arc::new(Jwks::new(url)));
+    let has_users = secret.is_some() || jwks.is_some();
+    let anonymous = match written.anonymous {
+        Some(allowed) if !allowed.get_ref() && !has_users => {
+            return Err(source.error(
+                allowed.span(),
+                "nobody could sign in; set `secret_env` or `jwks_url`, or allow visitors",
+            ));
+        }
+        allowed => allowed.map_or(!has_users, toml::Spanned::into_inner),
+    };
+    Ok((HostTokens { secret, jwks, issuer: written.issuer, audience: written.audience }, anonymous))
 }
 
 /// In the form that browsers send: lower case, and without a default port or a slash.

@@ -92,6 +92,8 @@ fn build(
         commands: written.commands.unwrap_or_default(),
         suggestions: written.suggestions.unwrap_or_default(),
         grace: written.tool_grace_seconds.map_or(defaults.grace, seconds),
+        max_billed_tokens: (kind != ProviderKind::Scripted)
+            .then(|| written.context_tokens.map_or(u32::MAX, NonZeroU32::get)),
         ..defaults
     })
 }

@@ -9,6 +9,8 @@ use url::Url;
 use super::ConfigError;
 use super::file::Text;
 
+const MIN_KEY_BYTES: usize = 16;
+
 pub struct Source<'a> {
     pub text: &'a str,
     pub folder: &'a Path,
@@ -42,6 +44,15 @@ impl Source<'_> {
                 }
             },
         ))
+    }
+
+    /// A secret that outsiders can try to guess.
+    pub fn key(&self, variable: &Text) -> Result<String, ConfigError> {
+        let key = Some(self.secret(variable)?).filter(|key| key.len() >= MIN_KEY_BYTES);
+        let problem = format!(
+            "this secret is under {MIN_KEY_BYTES} bytes and could be guessed; make one with `openssl rand -hex 32`"
+        );
+        key.ok_or_else(|| self.error(variable.span(), problem))
     }
 
     pub fn url(&self, text: &Text) -> Result<Url, ConfigError> {

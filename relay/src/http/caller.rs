@@ -29,11 +29,11 @@ impl FromRequestParts<Arc<Shared>> for Caller {
         let token = bearer(&parts.headers)
             .ok_or_else(|| auth::unauthorized("none was sent as `Authorization: Bearer`"))?;
         let settings = shared.settings();
-        let identity = auth::identify(token, &shared.visitors, &settings.config.host_tokens)?;
+        let identity = auth::identify(token, &shared.visitors, &settings.config.host_tokens).await?;
         if identity.visitor_id().is_some() && !settings.config.anonymous {
             return Err(auth::unauthorized("this relay no longer admits visitors who have not signed in"));
         }
-        settings.requests.spend(&identity.principal)?;
+        settings.rates.requests.spend(&identity.principal)?;
         Ok(Self { identity, shared: shared.clone() })
     }
 }

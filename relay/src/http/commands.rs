@@ -9,21 +9,25 @@ use chat_proto::{Wire, v1};
 use serde_json::{Value, json};
 
 use super::body::JsonBody;
-use super::caller::{Caller, check_client_id, check_id};
+use super::caller::{Address, Caller, check_client_id, check_id};
 use crate::relay::Shared;
+use crate::session::Input;
 use crate::{Refusal, hub};
 
 /// The token is checked after the body is read, so that a browser still sending it gets the answer.
 pub async fn accept(
     State(shared): State<Arc<Shared>>,
     caller: Result<Caller, Refusal>,
+    Address(address): Address,
     body: Result<JsonBody, Refusal>,
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
-    let (caller, command) = (caller?, v1::Command::from_json(body?.0)?);
+    let (caller, JsonBody(body)) = (caller?, body?);
+    shared.settings().rates.spend_bytes(&caller.identity.principal, address, body.to_string().len())?;
+    let command = v1::Command::from_json(body)?;
     check_id("id", &command.id)?;
     check_id("name", &command.name)?;
     check_client_id(&command.client_id)?;
-    let ordinal =
-        hub::command(&shared, &caller.session(&command.app, &command.session_id)?, &command).await?;
-    Ok((StatusCode::ACCEPTED, Json(json!({ "id": command.id, "ordinal": ordinal.to_string() }))))
+    let (key, id) = (caller.session(&command.app, &command.session_id)?, command.id.clone());
+    let ordinal = hub::command(&shared, &key, &Input::Command(command)).await?;
+    Ok((StatusCode::ACCEPTED, Json(json!({ "id": id, "ordinal": ordinal.to_string() }))))
 }

@@ -37,7 +37,7 @@ pub struct Feed {
 }
 
 pub enum Due {
-    Frames(Frames),
+    Frames(Arc<[Utf8Bytes]>),
     Ping(Utf8Bytes),
     End(End),
 }
@@ -90,7 +90,7 @@ impl Feed {
     pub async fn subscribe(&mut self, request: &SubscribeRequest) -> Result<[Utf8Bytes; 2], Refusal> {
         let SubscribeRequest { session_id, since_snapshot_ordinal } = request.clone();
         let key = self.caller.session(&self.app, &session_id)?;
-        self.shared.settings().requests.spend(&key.principal)?;
+        self.shared.settings().rates.requests.spend(&key.principal)?;
         self.unsubscribe(&session_id);
         if self.subscriptions.len() >= MAX_SUBSCRIPTIONS {
             return Err(Refusal::invalid(format!(
@@ -122,7 +122,7 @@ impl Feed {
                 self.pings += 1;
                 Due::Ping(encode_frame(Frame::Ping(PingFrame { nonce: self.pings.to_string() })))
             }
-            Some(frames) = self.frames.recv() => Due::Frames(frames),
+            Some(frames) = self.frames.recv() => Due::Frames(frames.if_wanted().unwrap_or_default()),
             () = self.shared.closing.cancelled() => Due::End(End::Shutdown),
             () = self.outlet.cut_off.cancelled() => Due::End(End::CutOff),
         }

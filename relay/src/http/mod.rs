@@ -2,10 +2,14 @@
 
 mod body;
 mod caller;
+mod cdn;
 mod commands;
 mod events;
+mod export;
 mod feed;
+mod operator;
 mod origin;
+mod server;
 mod sessions;
 mod socket;
 mod visitors;
@@ -19,14 +23,16 @@ use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 use chat_proto::Wire;
 
+pub use self::server::accept_forever;
 use crate::Refusal;
 use crate::relay::Shared;
 
-pub fn routes(shared: &Arc<Shared>) -> Router {
+fn routes(shared: &Arc<Shared>) -> Router {
     let assistant = Router::new()
         .route("/visitors", post(visitors::create))
         .route("/visitors/claim", post(visitors::claim))
         .route("/commands", post(commands::accept))
+        .route("/me", get(sessions::export_all).delete(sessions::erase_all))
         .route("/ws", get(socket::open))
         .route("/sessions", get(sessions::list))
         .route("/sessions/{id}", get(sessions::show).delete(sessions::erase))
@@ -37,11 +43,25 @@ pub fn routes(shared: &Arc<Shared>) -> Router {
         })
         .layer(middleware::from_fn_with_state(shared.clone(), origin::guard))
         .layer(origin::cors());
-    Router::new()
+    let routes = Router::new()
         .nest("/assistant", assistant)
+        .nest("/operator", operator::routes(shared))
+        .layer(middleware::map_response_with_state(shared.clone(), count_refusal))
+        .route("/metrics", get(operator::metrics))
         .route("/healthz", get(async || "ok"))
         .route("/readyz", get(readiness))
-        .with_state(shared.clone())
+        .with_state(shared.clone());
+    match &shared.settings().config.cdn {
+        Some(folder) => routes.nest_service("/cdn", cdn::routes(folder)),
+        None => routes,
+    }
+}
+
+async fn count_refusal(State(shared): State<Arc<Shared>>, response: Response) -> Response {
+    if response.status().as_u16() >= 400 {
+        shared.metrics.refused(response.status().as_u16());
+    }
+    response
 }
 
 async fn readiness(State(shared): State<Arc<Shared>>) -> Result<&'static str, Refusal> {

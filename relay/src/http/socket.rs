@@ -39,14 +39,14 @@ pub async fn open(
             format!("{}. A proxy must pass the Upgrade headers on.", rejection.body_text()),
         )
     })?;
-    let open_sockets = shared.open_sockets.clone();
+    let connections = shared.connections.clone();
     let feed = Feed::open(shared, caller, scope, address)?;
     Ok(upgrade
         .protocols(["sessionstream.v1"])
         .max_message_size(MAX_CLIENT_FRAME_BYTES)
         .max_frame_size(MAX_CLIENT_FRAME_BYTES)
         .read_buffer_size(BUFFER_BYTES)
-        .on_upgrade(move |socket| open_sockets.track_future(Connection { socket, feed }.run())))
+        .on_upgrade(move |socket| connections.track_future(Connection { socket, feed }.run())))
 }
 
 struct Connection {

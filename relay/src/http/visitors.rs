@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::body::JsonBody;
 use super::caller::{Address, Caller, bearer};
-use crate::auth::{self, Identity};
 use crate::relay::Shared;
 use crate::{Refusal, hub};
 
@@ -24,14 +23,14 @@ pub async fn create(
             "This relay needs a signed-in user: pass a `token`, or set `anonymous = true` under [auth].";
         return Err(Refusal::new(403, "ANONYMOUS_DISABLED", message));
     }
-    let visitor_id = match bearer(&headers).and_then(|token| visitor(&shared, token)) {
+    let visitor_id = match bearer(&headers).and_then(|token| shared.visitors.identify(token).ok()) {
         Some(known) => {
-            settings.requests.spend(&known.principal)?;
+            settings.rates.requests.spend(&known.principal)?;
             known.visitor_id().unwrap_or_default().to_owned()
         }
         None => {
-            settings.visitors.spend(&address)?;
-            uuid::Uuid::new_v4().to_string()
+            settings.rates.visitors.spend(&address)?;
+            shared.visitors.new_id(address)
         }
     };
     Ok(Json(json!({ "token": shared.visitors.sign(&visitor_id) })))
@@ -45,14 +44,8 @@ pub async fn claim(
     if caller.identity.visitor_id().is_some() {
         return Err(Refusal::invalid("Only a signed-in user can take over a visitor's conversations."));
     }
-    let guest = body["token"].as_str().and_then(|token| visitor(&shared, token));
+    let guest = body["token"].as_str().and_then(|token| shared.visitors.identify(token).ok());
     let guest = guest.ok_or_else(|| Refusal::invalid("`token` must be a valid visitor token."))?;
     hub::transfer(&shared, &guest.principal, &caller.identity.principal).await?;
     Ok(StatusCode::NO_CONTENT)
-}
-
-fn visitor(shared: &Shared, token: &str) -> Option<Identity> {
-    auth::identify(token, &shared.visitors, &shared.settings().config.host_tokens)
-        .ok()
-        .filter(|known| known.visitor_id().is_some())
 }

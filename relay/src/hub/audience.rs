@@ -2,7 +2,7 @@
 //!
 //! Invariant: a stream gets every frame after its snapshot, or it is cut off and must hydrate again.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use axum::extract::ws::Utf8Bytes;
 use chat_proto::Wire;
@@ -15,7 +15,17 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 /// The frames of one commit, encoded once for all who follow.
-pub type Frames = Arc<[Utf8Bytes]>;
+pub struct Frames {
+    encoded: Arc<[Utf8Bytes]>,
+    subscription: Weak<oneshot::Sender<()>>,
+}
+
+impl Frames {
+    /// `None` if their subscription has ended. A newer one to the same session would get them twice.
+    pub fn if_wanted(self) -> Option<Arc<[Utf8Bytes]>> {
+        (self.subscription.strong_count() > 0).then_some(self.encoded)
+    }
+}
 
 pub fn encode_frame(frame: Frame) -> Utf8Bytes {
     ServerFrame { frame: Some(frame) }.to_json().to_string().into()
@@ -31,11 +41,11 @@ pub struct Outlet {
 }
 
 /// Dropping it ends the subscription.
-pub struct Subscription(#[expect(dead_code, reason = "only its drop is observed")] oneshot::Sender<()>);
+pub struct Subscription(#[expect(dead_code, reason = "only its drop is observed")] Arc<oneshot::Sender<()>>);
 
 #[derive(Default)]
 pub struct Audience {
-    members: Vec<(u64, Outlet)>,
+    members: Vec<(u64, Outlet, Weak<oneshot::Sender<()>>)>,
     departures: FuturesUnordered<BoxFuture<'static, u64>>,
     next_id: u64,
 }
@@ -48,7 +58,8 @@ impl Audience {
     pub fn join(&mut self, outlet: Outlet) -> Subscription {
         let (id, (subscription, dropped)) = (self.next_id, oneshot::channel());
         self.next_id += 1;
-        self.members.push((id, outlet));
+        let subscription = Arc::new(subscription);
+        self.members.push((id, outlet, Arc::downgrade(&subscription)));
         self.departures.push(Box::pin(async move {
             dropped.await.ok();
             id
@@ -59,7 +70,7 @@ impl Audience {
     /// The client id of the next stream to leave.
     pub async fn departure(&mut self) -> Option<String> {
         let id = self.departures.next().await?;
-        let place = self.members.iter().position(|(member, _)| *member == id)?;
+        let place = self.members.iter().position(|(member, ..)| *member == id)?;
         Some(self.members.swap_remove(place).1.client_id)
     }
 
@@ -68,16 +79,18 @@ impl Audience {
         if self.is_empty() {
             return;
         }
-        let frames: Frames = frames.map(encode_frame).collect();
-        for (_, outlet) in self.members.iter().filter(|_| !frames.is_empty()) {
-            if outlet.cut_off.is_cancelled() || outlet.frames.try_send(frames.clone()).is_err() {
+        let encoded: Arc<[Utf8Bytes]> = frames.map(encode_frame).collect();
+        for (_, outlet, subscription) in self.members.iter().filter(|_| !encoded.is_empty()) {
+            let frames = Frames { encoded: encoded.clone(), subscription: subscription.clone() };
+            if outlet.cut_off.is_cancelled() || outlet.frames.try_send(frames).is_err() {
                 outlet.cut_off.cancel();
             }
         }
     }
 
     pub fn cut_off_all(&self) {
-        self.members.iter().for_each(|(_, outlet)| outlet.cut_off.cancel());
+        let remaining = self.members.iter().filter(|(.., subscription)| subscription.strong_count() > 0);
+        remaining.for_each(|(_, outlet, _)| outlet.cut_off.cancel());
     }
 }
 

@@ -1,14 +1,13 @@
 //! A session and its stored log, kept in step.
 
-use std::sync::Arc;
-
 use chat_proto::v1::event::Fact;
-use chat_proto::{Wire, v1};
+use chat_proto::v1::run::Handoff;
+use chat_proto::{UiEvent, Wire, v1};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::session::{Commit, Session};
-use crate::store::{Append, LogId, SessionKey, Store, StoreError, StoredEvent};
+use crate::store::{Append, Delivery, Lease, LogId, Position, SessionKey, Store, StoreError, StoredEvent};
 
 const MAX_TITLE_CHARACTERS: usize = 60;
 
@@ -17,26 +16,49 @@ pub struct Journal {
     pub session: Session,
     log: Option<LogId>,
     has_title: bool,
+    /// Deltas aside, since they are deleted again.
+    pub stored_bytes: usize,
 }
 
 impl Journal {
     pub async fn load(store: &dyn Store, key: &SessionKey) -> Result<Self, StoreError> {
         let Some(log) = store.load(key, 0).await? else { return Ok(Self::default()) };
         let mut journal = Self { log: Some(log.id), ..Self::default() };
-        for stored in log.events {
-            let event = decode(&stored)?;
-            journal.has_title |= title(&event).is_some();
-            journal.session.apply(stored.ordinal, &event);
-        }
+        log.events.iter().try_for_each(|stored| journal.replay(stored).map(drop))?;
         Ok(journal)
+    }
+
+    pub fn position(&self) -> Position {
+        self.log.map(|log| (log, self.session.head()))
+    }
+
+    /// Applies what others have appended, and returns its UI events. `None` if the log is no longer the same one.
+    pub async fn catch_up(
+        &mut self,
+        store: &dyn Store,
+        key: &SessionKey,
+    ) -> Result<Option<Vec<(u64, UiEvent)>>, StoreError> {
+        let log = store.load(key, self.session.head()).await?;
+        let id = log.as_ref().map(|log| log.id);
+        if self.log.is_some() && self.log != id {
+            return Ok(None);
+        }
+        self.log = id;
+        let mut shown = Vec::new();
+        for stored in log.iter().flat_map(|log| &log.events) {
+            shown.extend(self.replay(stored)?.into_iter().map(|event| (stored.ordinal, event)));
+        }
+        Ok(Some(shown))
     }
 
     /// After an error the session is ahead of its log, and must be loaded again.
     pub async fn save(
         &mut self,
         store: &dyn Store,
-        key: &Arc<SessionKey>,
+        key: &SessionKey,
         commit: &Commit,
+        lease: Option<Lease>,
+        deliveries: Vec<Delivery>,
     ) -> Result<(), StoreError> {
         let Some(first) = commit.events.first() else { return Ok(()) };
         let events = commit.events.iter().map(|new| StoredEvent {
@@ -46,6 +68,10 @@ impl Journal {
         });
         let title = commit.events.iter().filter(|_| !self.has_title).find_map(|new| title(&new.event));
         self.has_title |= title.is_some();
+        let handed_off = commit.events.iter().rev().find_map(|new| match &new.event.fact {
+            Some(Fact::HandoffChanged(changed)) => Some(changed.handoff() != Handoff::None),
+            _ => None,
+        });
         let append = Append {
             key: key.clone(),
             log: self.log,
@@ -53,11 +79,26 @@ impl Journal {
             events: events.collect(),
             finished: commit.finished.clone(),
             title,
+            handed_off,
+            deliveries,
+            lease,
             at: first.event.at,
         };
+        self.stored_bytes += append.events.iter().map(lasting_bytes).sum::<usize>();
         self.log = Some(store.append(append).await?);
         Ok(())
     }
+
+    fn replay(&mut self, stored: &StoredEvent) -> Result<Vec<UiEvent>, StoreError> {
+        let event = decode(stored)?;
+        self.stored_bytes += lasting_bytes(stored);
+        self.has_title = self.has_title || title(&event).is_some();
+        Ok(self.session.apply(stored.ordinal, &event))
+    }
+}
+
+fn lasting_bytes(stored: &StoredEvent) -> usize {
+    if stored.delta_of.is_some() { 0 } else { stored.body.len() }
 }
 
 fn decode(stored: &StoredEvent) -> Result<v1::Event, StoreError> {

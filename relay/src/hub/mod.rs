@@ -2,10 +2,13 @@
 //!
 //! A room opens on first use and closes when idle, or when it can no longer trust its state. A request
 //! that meets a closing room is sent again to a new one; commands are idempotent, so that is safe.
+//! On a shared database, several relays may each have a room for the same session.
 
+mod admission;
 mod audience;
 mod crew;
 mod journal;
+pub mod peers;
 mod room;
 mod step;
 
@@ -14,14 +17,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::extract::ws::Utf8Bytes;
 use chat_proto::transport::SnapshotFrame;
-use chat_proto::v1;
 use tokio::sync::{mpsc, oneshot};
 
 pub use self::audience::{Frames, Outlet, Subscription, encode_frame};
+pub use self::journal::Journal;
 use crate::Refusal;
 use crate::relay::Shared;
 use crate::session::Input;
-use crate::store::{Moved, SessionKey, StoreError};
+use crate::store::{Moved, Position, Selection, SessionKey, StoreError};
 
 const MAILBOX_SIZE: usize = 64;
 const DELIVERY_ATTEMPTS: usize = 3;
@@ -31,36 +34,69 @@ type Answer<T> = oneshot::Sender<Result<T, Refusal>>;
 type Mailbox = mpsc::Sender<Box<Request>>;
 
 enum Request {
-    Command(v1::Command, Answer<u64>),
+    Command(Input, Answer<u64>),
     Subscribe(Outlet, Answer<(Utf8Bytes, Subscription)>),
     Snapshot(Answer<SnapshotFrame>),
-    Erase(Answer<()>),
     /// From the room's own work.
     Report(Input),
+    /// The stored log may have changed without this room.
+    CatchUp(Option<Answer<()>>),
+    /// Work of this session may have lost its owner.
+    Recover,
     /// The session now belongs to another principal.
     Rekey(SessionKey),
     Close,
 }
 
+#[derive(Clone)]
+struct Door {
+    mailbox: Mailbox,
+    sign: Arc<Mutex<Sign>>,
+}
+
+/// What a room shows of itself, so that it need not be woken to be asked.
+#[derive(Clone, Default)]
+struct Sign {
+    position: Position,
+    /// Everyone who has work in the session.
+    owners: Vec<String>,
+    /// The room's own name, while it has work.
+    working_owner: Option<String>,
+}
+
+impl Door {
+    fn sign(&self) -> MutexGuard<'_, Sign> {
+        self.sign.lock().expect("no holder panics")
+    }
+
+    async fn send(&self, request: Request) {
+        self.mailbox.send(Box::new(request)).await.ok();
+    }
+}
+
 #[derive(Default)]
-pub struct Rooms(Mutex<HashMap<SessionKey, Mailbox>>);
+pub struct Rooms(Mutex<HashMap<SessionKey, Door>>);
 
 impl Rooms {
-    fn lock(&self) -> MutexGuard<'_, HashMap<SessionKey, Mailbox>> {
+    pub fn count(&self) -> usize {
+        self.lock().len()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<SessionKey, Door>> {
         self.0.lock().expect("no holder panics")
     }
 
     fn remove_if_closed(&self, key: &SessionKey) {
         let mut rooms = self.lock();
-        if rooms.get(key).is_some_and(Mailbox::is_closed) {
+        if rooms.get(key).is_some_and(|door| door.mailbox.is_closed()) {
             rooms.remove(key);
         }
     }
 }
 
 /// Returns the session's head once the command is stored.
-pub async fn command(shared: &Arc<Shared>, key: &SessionKey, command: &v1::Command) -> Result<u64, Refusal> {
-    ask(shared, key, |answer| Request::Command(command.clone(), answer)).await
+pub async fn command(shared: &Arc<Shared>, key: &SessionKey, input: &Input) -> Result<u64, Refusal> {
+    ask(shared, key, |answer| Request::Command(input.clone(), answer)).await
 }
 
 /// Returns the snapshot frame. Every later event goes to the outlet until the subscription is dropped.
@@ -76,22 +112,30 @@ pub async fn snapshot(shared: &Arc<Shared>, key: &SessionKey) -> Result<Snapshot
     ask(shared, key, Request::Snapshot).await
 }
 
-pub async fn erase(shared: &Arc<Shared>, key: &SessionKey) -> Result<(), Refusal> {
-    ask(shared, key, Request::Erase).await
+/// Returns how many sessions there were. Their work ends, and those who follow them get an empty snapshot.
+pub async fn erase(shared: &Arc<Shared>, selection: Selection) -> Result<usize, Refusal> {
+    let erased = shared.store.erase(selection).await?;
+    for key in &erased {
+        let Some(door) = shared.rooms.lock().get(key).cloned() else { continue };
+        let (answer, caught_up) = oneshot::channel();
+        door.send(Request::CatchUp(Some(answer))).await;
+        caught_up.await.ok();
+    }
+    Ok(erased.len())
 }
 
-/// Gives one principal's sessions to another. An answer that is running goes on.
+/// Gives one principal's sessions to another. An answer that is running on this relay goes on.
 pub async fn transfer(shared: &Arc<Shared>, from: &str, to: &str) -> Result<(), Refusal> {
     for Moved { from, to } in shared.store.transfer(from, to).await? {
         let (moved, displaced) = {
             let mut rooms = shared.rooms.lock();
             let (moved, displaced) = (rooms.remove(&from), rooms.remove(&to));
-            rooms.extend(moved.clone().map(|mailbox| (to.clone(), mailbox)));
+            rooms.extend(moved.clone().map(|door| (to.clone(), door)));
             (moved, displaced)
         };
-        for (mailbox, request) in [(moved, Request::Rekey(to)), (displaced, Request::Close)] {
-            if let Some(mailbox) = mailbox {
-                mailbox.send(Box::new(request)).await.ok();
+        for (door, request) in [(moved, Request::Rekey(to)), (displaced, Request::Close)] {
+            if let Some(door) = door {
+                door.send(request).await;
             }
         }
     }
@@ -105,24 +149,24 @@ async fn ask<T>(
 ) -> Result<T, Refusal> {
     for _ in 0..DELIVERY_ATTEMPTS {
         let (answer, answered) = oneshot::channel();
-        if mailbox(shared, key).send(Box::new(request(answer))).await.is_ok()
-            && let Ok(outcome) = answered.await
-        {
+        open(shared, key).send(request(answer)).await;
+        if let Ok(outcome) = answered.await {
             return outcome;
         }
     }
     Err(Refusal::unavailable("The conversation cannot be opened just now."))
 }
 
-fn mailbox(shared: &Arc<Shared>, key: &SessionKey) -> Mailbox {
+fn open(shared: &Arc<Shared>, key: &SessionKey) -> Door {
     let mut rooms = shared.rooms.lock();
-    if let Some(mailbox) = rooms.get(key).filter(|mailbox| !mailbox.is_closed()) {
-        return mailbox.clone();
+    if let Some(door) = rooms.get(key).filter(|door| !door.mailbox.is_closed()) {
+        return door.clone();
     }
     let (mailbox, requests) = mpsc::channel(MAILBOX_SIZE);
-    rooms.insert(key.clone(), mailbox.clone());
-    tokio::spawn(room::run(shared.clone(), key.clone(), mailbox.clone(), requests));
-    mailbox
+    let door = Door { mailbox, sign: Arc::default() };
+    rooms.insert(key.clone(), door.clone());
+    tokio::spawn(room::run(shared.clone(), key.clone(), door.clone(), requests));
+    door
 }
 
 impl From<StoreError> for Refusal {

@@ -4,28 +4,29 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use chat_proto::UiEvent;
 use chat_proto::transport::SnapshotFrame;
 use chat_proto::transport::server_frame::Frame;
-use chat_proto::v1;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
 use super::audience::{Audience, encode_frame};
 use super::crew::Crew;
 use super::journal::Journal;
-use super::{Mailbox, Request};
+use super::{Door, Request, Sign, admission};
 use crate::relay::Shared;
-use crate::session::{Env, Input, Presence};
+use crate::session::{Commit, Env, Input, Presence};
 use crate::store::{SessionKey, StoreError};
-use crate::{Profile, Refusal, clock};
+use crate::{Profile, Refusal, clock, handoff};
 
 /// Long enough to outlast a page load.
 const IDLE_TIME: Duration = Duration::from_secs(30);
-const WRITE_ATTEMPTS: usize = 8;
+const WRITE_ATTEMPTS: usize = 12;
 
 struct Room {
     shared: Arc<Shared>,
-    key: Arc<SessionKey>,
+    key: SessionKey,
+    door: Door,
     journal: Journal,
     presence: Presence,
     audience: Audience,
@@ -37,31 +38,30 @@ struct Room {
 pub async fn run(
     shared: Arc<Shared>,
     key: SessionKey,
-    mailbox: Mailbox,
+    door: Door,
     mut requests: mpsc::Receiver<Box<Request>>,
 ) {
     let mut room = Room {
-        shared,
-        key: Arc::new(key),
+        presence: Presence::new(clock::now(), shared.cluster.is_none()),
+        crew: Crew::new(door.mailbox.clone()),
         journal: Journal::default(),
-        presence: Presence::new(clock::now()),
         audience: Audience::default(),
-        crew: Crew::new(mailbox),
         failure: None,
+        shared,
+        key,
+        door,
     };
-    Box::pin(room.open()).await;
+    // Futures are boxed here and below so that a room at rest stays small.
+    room.failure = Box::pin(room.open()).await.err();
     room.serve(&mut requests).await;
     requests.close();
     room.shared.rooms.remove_if_closed(&room.key);
 }
 
 impl Room {
-    /// Ends what an earlier room left running before anyone sees it, and starts what it left queued.
-    async fn open(&mut self) {
-        if self.reload().await.is_ok() {
-            let owners = self.journal.session.work().map(|work| work.owner.into()).collect();
-            self.report(&Input::OwnersLost(owners)).await;
-        }
+    async fn open(&mut self) -> Result<(), Refusal> {
+        self.reload().await?;
+        self.recover().await
     }
 
     async fn serve(&mut self, requests: &mut mpsc::Receiver<Box<Request>>) {
@@ -69,72 +69,108 @@ impl Room {
         let alarm = tokio::time::sleep(IDLE_TIME);
         tokio::pin!(closing, alarm);
         loop {
-            let deadline =
-                self.profile().ok().and_then(|profile| self.journal.session.deadline(self.env(&profile)));
+            let deadline = self
+                .profile()
+                .ok()
+                .and_then(|profile| self.journal.session.deadline(&profile, &self.presence));
             let is_idle = deadline.is_none() && self.audience.is_empty() && self.crew.is_idle();
             if is_idle || deadline.is_some() {
                 alarm.as_mut().reset(Instant::now() + deadline.map_or(IDLE_TIME, clock::until));
             }
-            // The futures are boxed so that a room at rest stays small.
-            tokio::select! {
-                Some(request) = requests.recv() => Box::pin(self.answer(*request)).await,
-                Some(client_id) = self.audience.departure() => self.presence.disconnected(&client_id, clock::now()),
-                () = &mut alarm, if deadline.is_some() || is_idle => match deadline {
-                    Some(_) => Box::pin(self.report(&Input::Tick)).await,
+            let request = tokio::select! {
+                Some(request) = requests.recv() => Some(*request),
+                Some(client_id) = self.audience.departure() => {
+                    self.presence.disconnected(&client_id, clock::now());
+                    None
+                }
+                () = &mut alarm, if is_idle || deadline.is_some() => match deadline {
+                    Some(_) => Some(Request::Report(Input::Tick)),
                     None => return,
                 },
                 () = &mut closing => return,
+            };
+            // Nobody would make such a request again, so after one fails the room must close.
+            if let Some(request) = request
+                && Box::pin(self.answer(request)).await.is_err()
+            {
+                return;
             }
             let is_unused =
                 self.journal.session.head() == 0 && self.audience.is_empty() && requests.is_empty();
-            if self.failure.is_some() || is_unused {
+            if is_unused || self.failure.is_some() {
                 return;
             }
         }
     }
 
-    async fn answer(&mut self, request: Request) {
+    async fn answer(&mut self, request: Request) -> Result<(), Refusal> {
         match request {
-            Request::Report(input) => self.report(&input).await,
-            Request::Command(command, answer) => drop(answer.send(self.command(command).await)),
-            Request::Snapshot(answer) => drop(answer.send(self.snapshot())),
-            Request::Erase(answer) => drop(answer.send(self.erase().await)),
+            Request::Report(input) => self.drive(&input).await?,
+            Request::Command(input, answer) => {
+                let outcome = self.command(&input).await;
+                // A refused command gives back the seats that it took.
+                if self.crew.is_idle() {
+                    self.crew.seats.clear();
+                }
+                answer.send(outcome).ok();
+            }
+            Request::Snapshot(answer) => drop(answer.send(self.fresh_snapshot().await)),
             Request::Subscribe(outlet, answer) => {
-                let joined = self.snapshot().map(|snapshot| {
+                let joined = self.fresh_snapshot().await.map(|snapshot| {
                     self.presence.connected(&outlet.client_id, clock::now());
                     (encode_frame(Frame::Snapshot(snapshot)), self.audience.join(outlet))
                 });
                 answer.send(joined).ok();
             }
+            Request::CatchUp(answer) => {
+                self.catch_up().await?;
+                // A relay that was shutting down may have left messages queued.
+                self.drive(&Input::Tick).await?;
+                answer.map(|answer| answer.send(Ok(())));
+            }
+            Request::Recover => {
+                self.catch_up().await?;
+                self.recover().await?;
+            }
             Request::Rekey(key) => {
                 self.audience.cut_off_all();
-                self.key = Arc::new(key);
-                self.reload().await.ok();
+                self.key = key;
+                self.open().await?;
             }
-            Request::Close => self.failure = Some(Refusal::unavailable("The conversation has moved.")),
+            Request::Close => return Err(Refusal::unavailable("The conversation has moved.")),
         }
+        Ok(())
     }
 
-    async fn command(&mut self, command: v1::Command) -> Result<u64, Refusal> {
-        self.presence.seen(&command.client_id, clock::now());
-        // A repeat is only a lost acknowledgement, so it is neither counted nor refused.
-        if matches!(command.name.as_str(), "chat.submit" | "chat.retry")
-            && !self.journal.session.has_accepted(&command.id)
-        {
-            if self.shared.draining.is_cancelled() {
-                return Err(Refusal::unavailable("The assistant is restarting."));
-            }
-            self.shared.settings().messages.spend(&self.key.principal)?;
+    async fn command(&mut self, input: &Input) -> Result<u64, Refusal> {
+        self.catch_up_with_peers().await?;
+        if let Input::Command(command) = input {
+            self.presence.seen(&command.client_id, clock::now());
+            admission::admit(
+                &self.shared,
+                &self.key,
+                &*self.profile()?,
+                &self.journal,
+                &mut self.crew,
+                command,
+            )
+            .await?;
         }
-        self.drive(&Input::Command(command)).await?;
+        self.drive(input).await?;
         Ok(self.journal.session.head())
     }
 
-    /// Nobody would send this input again, so if it is lost the room must close.
-    async fn report(&mut self, input: &Input) {
-        if let Err(refusal) = self.drive(input).await {
-            self.failure = Some(refusal);
+    /// Ends or resumes work whose owner has died, before anyone sees it spin, and starts what is queued.
+    async fn recover(&mut self) -> Result<(), Refusal> {
+        let mut lost = self.owners();
+        match self.shared.cluster.clone().filter(|_| !lost.is_empty()) {
+            Some(cluster) => lost = cluster.lost_owners(&lost).await.map_err(|error| self.fail(error))?,
+            None => lost.retain(|owner| *owner != self.crew.owner),
         }
+        if lost.contains(&self.crew.owner) {
+            self.crew.renew();
+        }
+        self.drive(&Input::OwnersLost(lost)).await
     }
 
     async fn drive(&mut self, input: &Input) -> Result<(), Refusal> {
@@ -149,14 +185,10 @@ impl Room {
                 draining,
             };
             let commit = self.journal.session.handle(input, env)?;
-            match self.journal.save(&*self.shared.store, &self.key, &commit).await {
+            match self.save(&commit).await {
                 Ok(()) => {
-                    let frames = commit
-                        .ui_events
-                        .iter()
-                        .map(|(ordinal, event)| event.to_frame(&self.key.session_id, *ordinal));
-                    self.audience.publish(frames.map(Frame::UiEvent));
-                    self.crew.follow(&self.journal.session, &self.key, &profile, &self.shared);
+                    self.publish(&commit.ui_events);
+                    self.follow(&profile);
                     return Ok(());
                 }
                 Err(StoreError::Conflict) => self.reload().await?,
@@ -166,27 +198,69 @@ impl Room {
         Err(self.fail(StoreError::Conflict))
     }
 
+    async fn save(&mut self, commit: &Commit) -> Result<(), StoreError> {
+        let (shared, session, started) = (&self.shared, &self.journal.session, Instant::now());
+        let notices = commit.notices.iter().filter(|_| shared.settings().config.handoff.is_some());
+        let deliveries = notices.map(|notice| handoff::delivery(notice, &self.key, session)).collect();
+        let lease = shared.cluster.as_ref().and_then(|_| self.crew.lease(session));
+        self.journal.save(&*shared.store, &self.key, commit, lease, deliveries).await?;
+        shared.metrics.committed(&self.key.app, commit, started.elapsed());
+        if !commit.notices.is_empty() {
+            shared.deliveries_waiting.notify_one();
+        }
+        Ok(())
+    }
+
+    /// Whoever asks may have seen later events on another relay.
+    async fn catch_up_with_peers(&mut self) -> Result<(), Refusal> {
+        if self.shared.cluster.is_some() { self.catch_up().await } else { Ok(()) }
+    }
+
+    async fn catch_up(&mut self) -> Result<(), Refusal> {
+        let profile = self.profile()?;
+        match self.journal.catch_up(&*self.shared.store, &self.key).await.map_err(|error| self.fail(error))? {
+            Some(shown) => self.publish(&shown),
+            None => self.reload().await?,
+        }
+        self.follow(&profile);
+        Ok(())
+    }
+
     async fn reload(&mut self) -> Result<(), Refusal> {
-        self.journal =
-            Journal::load(&*self.shared.store, &self.key).await.map_err(|error| self.fail(error))?;
-        self.show_afresh()
-    }
-
-    async fn erase(&mut self) -> Result<(), Refusal> {
-        self.shared.store.erase(&self.key).await?;
-        self.journal = Journal::default();
-        // The ordinals start again, and ids are made from them.
-        self.crew.renew();
-        // A log that could not be read can still be erased.
-        self.failure = None;
-        self.show_afresh()
-    }
-
-    fn show_afresh(&mut self) -> Result<(), Refusal> {
+        let loaded = Journal::load(&*self.shared.store, &self.key).await.map_err(|error| self.fail(error))?;
+        let log = |journal: &Journal| journal.position().map(|(log, _)| log);
+        // A new log counts its ordinals afresh, and ids are made from them.
+        if log(&self.journal).is_some() && log(&self.journal) != log(&loaded) {
+            self.crew.renew();
+        }
+        self.journal = loaded;
         if !self.audience.is_empty() {
             self.audience.publish([Frame::Snapshot(self.snapshot()?)].into_iter());
         }
         Ok(())
+    }
+
+    fn publish(&self, ui_events: &[(u64, UiEvent)]) {
+        let frames = ui_events.iter().map(|(ordinal, event)| event.to_frame(&self.key.session_id, *ordinal));
+        self.audience.publish(frames.map(Frame::UiEvent));
+    }
+
+    fn follow(&mut self, profile: &Arc<Profile>) {
+        self.crew.follow(&self.journal.session, &self.key, profile, &self.shared);
+        if self.shared.cluster.is_some() {
+            let working_owner = (!self.crew.is_idle()).then(|| self.crew.owner.clone());
+            *self.door.sign() =
+                Sign { position: self.journal.position(), owners: self.owners(), working_owner };
+        }
+    }
+
+    fn owners(&self) -> Vec<String> {
+        self.journal.session.work().map(|work| work.owner.into()).collect()
+    }
+
+    async fn fresh_snapshot(&mut self) -> Result<SnapshotFrame, Refusal> {
+        self.catch_up_with_peers().await?;
+        self.snapshot()
     }
 
     fn snapshot(&self) -> Result<SnapshotFrame, Refusal> {
@@ -195,11 +269,6 @@ impl Room {
 
     fn profile(&self) -> Result<Arc<Profile>, Refusal> {
         self.failure.clone().map_or_else(|| self.shared.settings().profile(&self.key.app).cloned(), Err)
-    }
-
-    fn env<'a>(&'a self, profile: &'a Profile) -> Env<'a> {
-        let draining = self.shared.draining.is_cancelled();
-        Env { now: clock::now(), owner: &self.crew.owner, profile, presence: &self.presence, draining }
     }
 
     fn fail(&mut self, error: StoreError) -> Refusal {

@@ -16,12 +16,19 @@ use tokio::time::Instant;
 use super::{Mailbox, Request};
 use crate::partial_json::PartialJson;
 use crate::provider::{ModelError, ModelEvent, Provider};
+use crate::relay::Shared;
 use crate::session::{Input, ModelJob, Progress};
 
 const BEAT: Duration = Duration::from_millis(50);
 static FIRST_BEAT: LazyLock<Instant> = LazyLock::new(Instant::now);
 
-pub async fn run(provider: Arc<dyn Provider>, job: ModelJob, step_id: String, mailbox: Mailbox) {
+pub async fn run(
+    shared: Arc<Shared>,
+    provider: Arc<dyn Provider>,
+    job: ModelJob,
+    step_id: String,
+    mailbox: Mailbox,
+) {
     let started = Instant::now();
     let mut events = AssertUnwindSafe(provider.stream(job.request)).catch_unwind();
     let mut batch = Batch { direct_widgets: job.direct_widgets, ..Batch::default() };
@@ -41,6 +48,13 @@ pub async fn run(provider: Arc<dyn Provider>, job: ModelJob, step_id: String, ma
                     }
                     continue;
                 }
+            }
+        }
+        for (timings, now) in
+            [(&shared.metrics.first_output_seconds, is_first), (&shared.metrics.reply_seconds, batch.ended)]
+        {
+            if now {
+                timings.observe(started.elapsed().as_secs_f64());
             }
         }
         is_first = false;

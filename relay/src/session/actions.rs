@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use chat_proto::v1::tool_call::{Execution, Purpose};
 use chat_proto::v1::widget;
-use chat_proto::{Json, OptionalJson, v1};
+use chat_proto::{Json, OptionalJson, Wire, v1};
 use serde_json::{Value, json};
 
 use super::change::Change;
+use super::handoff::HANDOFF_COMMAND;
 use super::toolbox;
 use crate::Refusal;
 use crate::declaration::{self, shortened};
@@ -58,7 +59,8 @@ impl Change<'_> {
 
     pub(super) fn product_command(&mut self, command: &v1::Command) -> Result<(), Refusal> {
         let call = action_call(command, &command.name, command.payload.value())?;
-        if self.env.profile.command(&call.tool).is_none()
+        if call.tool != HANDOFF_COMMAND
+            && self.env.profile.command(&call.tool).is_none()
             && !self.session.abilities_of(&command.client_id).can_run(&call)
         {
             let message = format!(
@@ -83,8 +85,14 @@ impl Change<'_> {
             return Err(Refusal::rate_limited("Earlier actions are still running.", Duration::from_secs(1)));
         }
         let abilities = self.session.abilities_of(&command.client_id);
-        if let Some(tool) = self.env.profile.command(&call.tool) {
+        // A site with a help desk of its own handles this command like any other.
+        let has_own_handler = self.env.profile.command(&call.tool).is_some() || abilities.can_run(&call);
+        if call.tool == HANDOFF_COMMAND && (self.env.profile.handoff || !has_own_handler) {
+            let v1::HandoffRequest { reason } = Wire::from_json(call.args.value().clone())?;
+            self.request_handoff(call, terms, reason);
+        } else if let Some(tool) = self.env.profile.command(&call.tool) {
             check_data(&call.tool, &tool.input, &call)?;
+            terms.unique_id = self.new_id("action");
             (terms.owner, terms.repeatable) = (self.env.owner.into(), tool.read_only);
             self.request_call(call, terms);
         } else if let Some(action) = abilities.actions.iter().find(|action| action.name == call.tool) {
@@ -95,10 +103,7 @@ impl Change<'_> {
         } else {
             // With no handler it is only recorded, for the model's next turn.
             let pending = self.request_call(call, terms);
-            self.finish_call(
-                &pending,
-                v1::ToolResult { id: command.id.clone(), ok: true, ..Default::default() },
-            );
+            self.succeed_call(&pending);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! A call from request to result: approval, the page that runs it, its deadline, what the model is told.
+//! A call from request to result: its approval, its outcome, and what the model is told.
 //!
 //! Invariant: each call gets exactly one result. Later ones are ignored.
 
@@ -12,33 +12,11 @@ use serde_json::{Value, json};
 
 use super::change::Change;
 use super::history::{MAX_RESULT_BYTES, capped};
-use super::{Env, PendingCall, Session, failure};
+use super::{PendingCall, failure};
 use crate::{Refusal, ToolError, declaration};
 
-const DEFAULT_TIMEOUT_MS: u32 = 30_000;
-const MAX_TIMEOUT_MS: u32 = 15 * 60_000;
 const MAX_SUGGESTIONS: usize = 6;
 const MAX_SUGGESTION_BYTES: usize = 200;
-
-impl Session {
-    /// When [`super::Input::Tick`] is next due.
-    pub fn deadline(&self, env: Env) -> Option<u64> {
-        self.calls.iter().filter_map(|pending| pending.deadline(env)).min()
-    }
-}
-
-impl PendingCall {
-    /// A page enforces its own timeouts; this is for the page that has gone or hangs.
-    fn deadline(&self, env: Env) -> Option<u64> {
-        if !self.runs_in_page() || self.call.needs_approval {
-            return None;
-        }
-        let timeout = if self.terms.timeout_ms == 0 { DEFAULT_TIMEOUT_MS } else { self.terms.timeout_ms };
-        let overdue = self.requested_at + u64::from(timeout.min(MAX_TIMEOUT_MS));
-        let gone = env.presence.away_since(&self.call.client_id).map(|since| since.max(self.requested_at));
-        Some(gone.unwrap_or(overdue) + env.profile.grace.as_millis() as u64)
-    }
-}
 
 impl Change<'_> {
     pub(super) fn calls_where(&self, wanted: impl Fn(&PendingCall) -> bool) -> Vec<PendingCall> {
@@ -47,61 +25,7 @@ impl Change<'_> {
 
     pub(super) fn request_call(&mut self, call: v1::ToolCall, terms: v1::CallRequested) -> PendingCall {
         self.emit(Fact::CallRequested(v1::CallRequested { call: Some(call.clone()), ..terms.clone() }));
-        PendingCall { call, terms, requested_at: self.env.now }
-    }
-
-    /// The page that asked, unless it has gone for good and another on its device can run the call.
-    pub(super) fn choose_page(&self, asker: &str, call: &v1::ToolCall) -> String {
-        let (pages, presence) = (&self.session.pages, self.env.presence);
-        let Some(asker) = pages.current(asker) else { return asker.into() };
-        let grace = self.env.profile.grace.as_millis() as u64;
-        let gone = presence.away_since(&asker.client_id).is_some_and(|since| since + grace <= self.env.now);
-        let stand_in = pages.latest_first().filter(|_| gone).find(|page| {
-            page.shares_device_with(asker)
-                && page.abilities.can_run(call)
-                && presence.away_since(&page.client_id).is_none()
-        });
-        stand_in.unwrap_or(asker).client_id.clone()
-    }
-
-    /// The successor knows from the journal whether each call had started.
-    pub(super) fn hand_calls_to_successors(&mut self) {
-        for mut pending in self.calls_where(PendingCall::runs_in_page) {
-            let successor = self.session.pages.current_id(&pending.call.client_id);
-            if successor != pending.call.client_id {
-                pending.call.client_id = successor.into();
-                self.request_call(pending.call, pending.terms);
-            }
-        }
-    }
-
-    pub(super) fn expire_calls(&mut self) {
-        let env = self.env;
-        for mut pending in self.calls_where(|pending| pending.deadline(env).is_some_and(|due| due <= env.now))
-        {
-            let away_since = env.presence.away_since(&pending.call.client_id);
-            let harmless =
-                pending.terms.repeatable || away_since.is_some_and(|since| since < pending.requested_at);
-            let stand_in = self.choose_page(&pending.call.client_id, &pending.call);
-            if harmless && stand_in != pending.call.client_id {
-                pending.call.client_id = stand_in;
-                self.request_call(pending.call, pending.terms);
-                continue;
-            }
-            self.fail_call(
-                &pending,
-                match (harmless, away_since) {
-                    (true, Some(_)) => {
-                        failure("CLIENT_UNAVAILABLE", "The page that could run this call was closed.")
-                    }
-                    (true, None) => failure("TIMEOUT", "The page did not answer in time."),
-                    (false, _) => failure(
-                        "OUTCOME_UNKNOWN",
-                        "The page never reported back. The call may have taken effect.",
-                    ),
-                },
-            );
-        }
+        PendingCall { call, terms, requested_at: self.env.now, page_seen_at: self.env.now, has_moved: false }
     }
 
     /// The pending call with that id, or `None` if it has ended.
@@ -226,6 +150,13 @@ impl Change<'_> {
         if !suggestions.is_empty() {
             self.emit(Fact::SuggestionsOffered(v1::Suggestions { suggestions }));
         }
+    }
+
+    pub(super) fn succeed_call(&mut self, pending: &PendingCall) {
+        self.finish_call(
+            pending,
+            v1::ToolResult { id: pending.call.id.clone(), ok: true, ..Default::default() },
+        );
     }
 
     pub(super) fn fail_call(&mut self, pending: &PendingCall, error: v1::Failure) {

@@ -3,7 +3,7 @@
 use chat_proto::v1::event::Fact;
 use chat_proto::{Kind, UiEvent, v1};
 
-use super::{Env, Session};
+use super::{Env, Notice, Session};
 
 /// To be stored whole, and only then published.
 #[derive(Debug, Default)]
@@ -12,6 +12,7 @@ pub struct Commit {
     /// The ordinals at which the messages and widgets began that have now ended. Their deltas can go.
     pub finished: Vec<u64>,
     pub ui_events: Vec<(u64, UiEvent)>,
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Debug)]
@@ -62,6 +63,10 @@ impl<'a> Change<'a> {
         let shown = self.session.apply(ordinal, &event);
         self.commit.ui_events.extend(shown.into_iter().map(|ui_event| (ordinal, ui_event)));
         self.commit.events.push(NewEvent { ordinal, delta_of, event });
+    }
+
+    pub fn notify(&mut self, notice: Notice) {
+        self.commit.notices.push(notice);
     }
 
     /// An id that no other session or incarnation has, for the next event to introduce.

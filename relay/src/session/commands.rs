@@ -13,6 +13,9 @@ const MAX_TEXT_CHARACTERS: usize = 32_000;
 const MAX_CONTEXT_BYTES: usize = 64 * 1024;
 const MAX_DECLARED_BYTES: usize = 256 * 1024;
 const MAX_QUEUED_MESSAGES: usize = 50;
+/// Each change of status repeats the queue to every client.
+const MAX_QUEUED_BYTES: usize = 64 * 1024;
+const MAX_LABEL_BYTES: usize = 200;
 
 impl Change<'_> {
     pub(super) fn command(&mut self, command: &v1::Command) -> Result<(), Refusal> {
@@ -47,18 +50,12 @@ impl Change<'_> {
     }
 
     fn submit(&mut self, command: &v1::Command, submit: v1::ChatSubmit) -> Result<(), Refusal> {
-        if submit.text.trim().is_empty() {
-            return Err(Refusal::invalid("The message is empty: chat.submit needs some text."));
-        }
-        if submit.text.chars().count() > MAX_TEXT_CHARACTERS {
-            return Err(Refusal::too_large(format!(
-                "A message may have up to {MAX_TEXT_CHARACTERS} characters."
-            )));
-        }
+        check_text(&submit.text)?;
         if !submit.context.value().is_null() {
             check_context(submit.context.value())?;
         }
-        if self.session.queue.len() >= MAX_QUEUED_MESSAGES {
+        let queued_bytes: usize = self.session.queue.iter().map(|queued| queued.text.len()).sum();
+        if self.session.queue.len() >= MAX_QUEUED_MESSAGES || queued_bytes >= MAX_QUEUED_BYTES {
             let wait = std::time::Duration::from_secs(5);
             return Err(Refusal::rate_limited("Too many messages are waiting for an answer.", wait));
         }
@@ -107,6 +104,16 @@ impl Change<'_> {
                 format!("A page's tools, widgets and actions may take up to {MAX_DECLARED_BYTES} bytes.");
             return Err(Refusal::too_large(message));
         }
+        let labels = declared
+            .replaces
+            .iter()
+            .chain([&declared.device_id])
+            .chain(declared.tools.iter().map(|tool| &tool.consent));
+        if labels.map(String::len).max() > Some(MAX_LABEL_BYTES) {
+            return Err(Refusal::invalid(format!(
+                "An id or a consent's name may have up to {MAX_LABEL_BYTES} bytes."
+            )));
+        }
         let abilities = Abilities {
             tools: std::mem::take(&mut declared.tools),
             widgets: std::mem::take(&mut declared.widgets),
@@ -129,6 +136,18 @@ impl Change<'_> {
         self.hand_calls_to_successors();
         Ok(())
     }
+}
+
+pub(super) fn check_text(text: &str) -> Result<(), Refusal> {
+    if text.trim().is_empty() {
+        return Err(Refusal::invalid("The message is empty: it needs some `text`."));
+    }
+    if text.chars().count() > MAX_TEXT_CHARACTERS {
+        return Err(Refusal::too_large(format!(
+            "A message may have up to {MAX_TEXT_CHARACTERS} characters."
+        )));
+    }
+    Ok(())
 }
 
 fn check_context(context: &Value) -> Result<(), Refusal> {

@@ -39,6 +39,21 @@ impl Session {
                 patch::merge(&mut self.context, change.patch.value());
                 return vec![UiEvent::ContextSet(v1::Context { context: Json::field(self.context.clone()) })];
             }
+            Fact::MessageExchanged(message) => {
+                self.queue.pop_front_if(|accepted| accepted.id == message.id);
+                self.history.note_exchange(message);
+                return vec![UiEvent::MessageUpsert(message.clone())];
+            }
+            Fact::HandoffChanged(changed) => {
+                self.handoff = changed.handoff();
+                // The run before is no longer there to be retried.
+                self.last_run = None;
+            }
+            Fact::PageSeen(seen) => {
+                let its_calls =
+                    self.calls.iter_mut().filter(|pending| pending.call.client_id == seen.client_id);
+                its_calls.for_each(|pending| pending.page_seen_at = at);
+            }
             Fact::CommandAccepted(command) => drop(self.command_ids.insert(command.id.clone())),
             Fact::MessageAccepted(message) => self.queue.push_back(message.clone()),
             Fact::PageDeclared(declared) => self.pages.declare(declared),
@@ -128,9 +143,10 @@ impl Session {
         if call.approved && !call.consent.is_empty() {
             self.consents.insert(call.consent.clone());
         }
-        let pending = PendingCall { call: call.clone(), terms, requested_at: at };
+        let pending =
+            PendingCall { call: call.clone(), terms, requested_at: at, page_seen_at: at, has_moved: false };
         match self.calls.iter_mut().find(|known| known.call.id == call.id) {
-            Some(known) => *known = pending,
+            Some(known) => *known = PendingCall { has_moved: !known.call.needs_approval, ..pending },
             None => self.calls.push(pending),
         }
         vec![UiEvent::ToolRequest(call)]
@@ -169,7 +185,7 @@ impl Session {
             Some(Body::Run(known)) => known,
             _ => &v1::Run::default(),
         };
-        let mut current = v1::Run::default();
+        let mut current = v1::Run { handoff: self.handoff.into(), ..Default::default() };
         if let Some(run) = &self.run {
             current.run_id.clone_from(&run.id);
             current.set_status(match &run.step {

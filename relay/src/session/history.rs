@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::provider::{CallResult, ModelCall, Prompt, Reply, Turn};
 
 pub const MAX_RESULT_BYTES: usize = 32_000;
-const MAX_NOTED_ACTIONS: usize = 20;
+const MAX_NOTED_ACTIONS: usize = 40;
 const MAX_NOTE_BYTES: usize = 2000;
 
 #[derive(Default)]
@@ -107,6 +107,18 @@ impl History {
             None if result.output.value().is_null() => {}
             None => note["output"] = brief(result.output.value()),
         }
+        self.note(note);
+    }
+
+    /// The model did not take part, so it is told as something that happened.
+    pub fn note_exchange(&mut self, message: &v1::Message) {
+        let speaker = if message.role() == v1::message::Role::User { "user" } else { "human operator" };
+        self.note(
+            json!({ "handoffMessageFrom": speaker, "text": capped(message.content.clone(), MAX_NOTE_BYTES) }),
+        );
+    }
+
+    fn note(&mut self, note: Value) {
         if self.actions.len() == MAX_NOTED_ACTIONS {
             self.actions.pop_front();
         }

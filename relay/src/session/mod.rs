@@ -6,10 +6,12 @@
 //! as another input. So Stop is never queued behind a model, and work ends by no longer being listed.
 
 mod actions;
+mod assignment;
 mod calls;
 mod change;
 mod commands;
 mod fold;
+mod handoff;
 mod history;
 mod pages;
 mod presence;
@@ -25,6 +27,7 @@ use chat_proto::{Kind, Timeline, UiEvent, v1};
 use serde_json::Value;
 
 pub use self::change::{Commit, NewEvent};
+pub use self::handoff::{Notice, OperatorInput};
 pub use self::presence::Presence;
 pub use self::reply::Progress;
 pub use self::work::{ModelJob, ToolJob, Work};
@@ -46,6 +49,7 @@ pub struct Session {
     context: Value,
     consents: HashSet<String>,
     settled_widgets: HashSet<String>,
+    handoff: v1::run::Handoff,
 }
 
 struct ActiveRun {
@@ -76,11 +80,16 @@ struct PendingCall {
     /// Its `call` is empty.
     terms: v1::CallRequested,
     requested_at: u64,
+    /// When any relay last knew its page to be there, or else when it was requested.
+    page_seen_at: u64,
+    /// Another page was asked to run it before.
+    has_moved: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Input {
     Command(v1::Command),
+    Operator(OperatorInput),
     Model {
         step_id: String,
         progress: Vec<Progress>,
@@ -118,6 +127,10 @@ impl Session {
         &self.timeline
     }
 
+    pub fn is_handed_off(&self) -> bool {
+        self.handoff != v1::run::Handoff::None
+    }
+
     pub fn has_accepted(&self, command_id: &str) -> bool {
         self.command_ids.contains(command_id)
     }
@@ -128,6 +141,7 @@ impl Session {
         let mut change = Change::new(self, env);
         match input {
             Input::Command(command) => change.command(command)?,
+            Input::Operator(input) => change.operator(input)?,
             Input::Model { step_id, progress } => change.model_progress(step_id, progress),
             Input::ServerToolDone { call_id, result } => change.server_tool_done(call_id, result),
             Input::OwnersLost(owners) => change.owners_lost(owners),

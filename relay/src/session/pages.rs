@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chat_proto::v1;
 
 /// The latest ones are kept. A forgotten page still finishes its calls, and declares again when it reloads.
-const MAX_PAGES: usize = 32;
+const MAX_PAGES: usize = 512;
 const MAX_PREDECESSORS: usize = 32;
 
 #[derive(Debug, Default, PartialEq)]

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 const MAX_TRACKED: usize = 256;
 
 pub struct Presence {
+    /// False if pages may be connected to other relays.
+    pub sees_all: bool,
     /// Nothing is known of the time before.
     watching_since: u64,
     pages: HashMap<String, Sighting>,
@@ -18,8 +20,8 @@ struct Sighting {
 }
 
 impl Presence {
-    pub fn new(now: u64) -> Self {
-        Self { watching_since: now, pages: HashMap::new() }
+    pub fn new(now: u64, sees_all: bool) -> Self {
+        Self { sees_all, watching_since: now, pages: HashMap::new() }
     }
 
     pub fn connected(&mut self, client_id: &str, now: u64) {

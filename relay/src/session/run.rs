@@ -11,6 +11,9 @@ use super::{PendingCall, failure};
 impl Change<'_> {
     /// Takes every step that waits for nothing.
     pub(super) fn advance(&mut self) {
+        if self.session.is_handed_off() {
+            return self.pass_messages_on();
+        }
         loop {
             let Some(run) = &self.session.run else {
                 match self.session.queue.front().filter(|_| !self.env.draining) {
@@ -38,6 +41,10 @@ impl Change<'_> {
 
     pub(super) fn start_run(&mut self, message_id: String, client_id: String) {
         self.emit(Fact::RunStarted(v1::RunStarted { run_id: self.new_id("run"), message_id, client_id }));
+        self.clear_suggestions();
+    }
+
+    pub(super) fn clear_suggestions(&mut self) {
         let shown = self.session.timeline.get(Kind::Suggestions, "suggestions");
         if matches!(shown, Some(Body::Suggestions(shown)) if !shown.suggestions.is_empty())
             || self.session.shows_starters(self.env.profile)

@@ -74,11 +74,13 @@ pub fn is_direct(widget: &v1::WidgetDeclaration) -> bool {
     widget.request.value().is_null() && widget.resolver.is_empty()
 }
 
-/// A resolver runs with no approval, so only a read-only server tool may be one.
+/// A resolver runs with no approval, so only a read-only server tool that needs none may be one.
 fn can_resolve(widget: &v1::WidgetDeclaration, profile: &Profile, page: &Abilities) -> bool {
     match widget.resolver.as_str() {
         _ if is_direct(widget) => true,
         "" => page.widgets.iter().any(|own| own.name == widget.name),
-        resolver => profile.server_tool(resolver).is_some_and(|tool| tool.read_only),
+        resolver => {
+            profile.server_tool(resolver).is_some_and(|tool| tool.read_only && !tool.needs_approval())
+        }
     }
 }

@@ -25,6 +25,8 @@ pub struct ModelJob {
 }
 
 pub struct ToolJob {
+    /// Unique among all sessions.
+    pub unique_id: String,
     pub tool: String,
     pub args: Value,
     pub context: Value,
@@ -57,6 +59,7 @@ impl Session {
         let pending = self.pending(id)?;
         let prompt = self.history.last_prompt().filter(|_| pending.belongs_to_run());
         Some(ToolJob {
+            unique_id: if pending.belongs_to_run() { id } else { &pending.terms.unique_id }.into(),
             tool: pending.call.tool.clone(),
             args: pending.call.args.value().clone(),
             context: prompt.map_or(&self.context, |prompt| &prompt.context).clone(),

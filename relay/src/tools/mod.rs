@@ -15,7 +15,7 @@ pub(crate) use self::summarize::{NAME as SUMMARIZE, tool as summarize_tool};
 use crate::declaration;
 use crate::provider::{Provider, Turn};
 
-const MAX_OUTPUT_BYTES: usize = 1024 * 1024;
+const MAX_OUTPUT_BYTES: usize = crate::outbound::MAX_BODY_BYTES;
 const MAX_ERROR_BYTES: usize = 2000;
 
 /// One call of a server tool.
@@ -48,7 +48,7 @@ impl ToolError {
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
         let mut message = message.into();
         message.truncate(message.floor_char_boundary(MAX_ERROR_BYTES));
-        Self { code: code.into(), message }
+        Self { code: declaration::shortened(&code.into()).into(), message }
     }
 
     pub fn failed(message: impl Into<String>) -> Self {

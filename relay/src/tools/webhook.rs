@@ -3,8 +3,7 @@
 //! The headers are those of Standard Webhooks, so its libraries can verify them: the signature is the
 //! HMAC-SHA256 of `id.timestamp.body`.
 
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -13,17 +12,10 @@ use serde_json::{Value, json};
 use sha2::Sha256;
 use url::Url;
 
-use super::{InvalidTool, MAX_OUTPUT_BYTES, ServerTool, ToolError, ToolInput, oversized_output};
-use crate::clock;
+use super::{InvalidTool, ServerTool, ToolError, ToolInput, oversized_output};
+use crate::{clock, outbound};
 
-/// A redirect would carry the signed body to an address that the config does not name.
-static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
-    reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(Duration::from_secs(10))
-        .build()
-});
-
+#[derive(Clone)]
 pub struct Webhook {
     url: Url,
     key: Vec<u8>,
@@ -36,24 +28,11 @@ impl Webhook {
         Self { url, key: decoded.unwrap_or_else(|| secret.into()) }
     }
 
-    pub fn into_tool(self, name: &str, description: &str, input: Value) -> Result<ServerTool, InvalidTool> {
-        let webhook = Arc::new(self);
-        ServerTool::new(name, description, input, move |call: ToolInput| {
-            let webhook = webhook.clone();
-            let ToolInput { args, principal, app, session_id, call_id, context, .. } = call;
-            let body = json!({
-                "args": args, "principal": principal, "app": app, "sessionId": session_id, "callId": call_id, "context": context,
-            });
-            async move { webhook.post(&call_id, &body).await }
-        })
-    }
-
-    pub async fn post(&self, id: &str, body: &Value) -> Result<Value, ToolError> {
-        let client = CLIENT.as_ref().map_err(unreachable_server)?;
-        let (timestamp, body) = (clock::now() / 1000, body.to_string());
+    pub async fn post(&self, id: &str, body: String) -> reqwest::Result<reqwest::Response> {
+        let timestamp = clock::now() / 1000;
         let mut signer = Hmac::<Sha256>::new_from_slice(&self.key).expect("HMAC takes keys of any length");
         signer.update(format!("{id}.{timestamp}.{body}").as_bytes());
-        let request = client
+        let request = outbound::client()?
             .post(self.url.clone())
             .header("content-type", "application/json")
             .header("idempotency-key", id)
@@ -62,24 +41,23 @@ impl Webhook {
             .header(
                 "webhook-signature",
                 format!("v1,{}", BASE64_STANDARD.encode(signer.finalize().into_bytes())),
-            )
-            .body(body);
-        let broken = |error: reqwest::Error| match error.is_connect() {
-            true => unreachable_server(&error.without_url()),
-            false => ToolError::new(
-                "OUTCOME_UNKNOWN",
-                "The tool's server hung up. The call may have taken effect.",
-            ),
-        };
-        let mut response = request.send().await.map_err(broken)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > MAX_OUTPUT_BYTES {
-                return Err(oversized_output());
-            }
-        }
-        outcome(response.status(), String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').trim())
+            );
+        request.body(body).send().await
+    }
+
+    pub fn into_tool(self, name: &str, description: &str, input: Value) -> Result<ServerTool, InvalidTool> {
+        let webhook = Arc::new(self);
+        ServerTool::new(name, description, input, move |call| webhook.clone().call(call))
+    }
+
+    async fn call(self: Arc<Self>, call: ToolInput) -> Result<Value, ToolError> {
+        let ToolInput { args, principal, app, session_id, call_id, context, .. } = call;
+        let body = json!({
+            "args": args, "principal": principal, "app": app, "sessionId": session_id, "callId": call_id, "context": context,
+        });
+        let response = self.post(&call_id, body.to_string()).await.map_err(broken)?;
+        let status = response.status();
+        outcome(status, outbound::read(response).await.map_err(broken)?.ok_or_else(oversized_output)?.trim())
     }
 }
 
@@ -98,7 +76,17 @@ fn outcome(status: reqwest::StatusCode, text: &str) -> Result<Value, ToolError> 
     })
 }
 
-fn unreachable_server(error: &reqwest::Error) -> ToolError {
-    tracing::warn!(?error, "a webhook could not be reached");
-    ToolError::new("SERVER_UNAVAILABLE", "The tool's server could not be reached, so the call did not run.")
+fn broken(error: reqwest::Error) -> ToolError {
+    let never_sent = error.is_connect() || error.is_builder();
+    // The URL may hold a secret of its own.
+    tracing::warn!(error = ?error.without_url(), "a webhook failed");
+    match never_sent {
+        true => ToolError::new(
+            "SERVER_UNAVAILABLE",
+            "The tool's server could not be reached, so the call did not run.",
+        ),
+        false => {
+            ToolError::new("OUTCOME_UNKNOWN", "The tool's server hung up. The call may have taken effect.")
+        }
+    }
 }

@@ -5,9 +5,12 @@ CREATE TABLE sessions (
   name TEXT NOT NULL,
   head INTEGER NOT NULL,
   title TEXT NOT NULL DEFAULT '',
+  handed_off INTEGER NOT NULL DEFAULT 0,
   updated_at INTEGER NOT NULL,
   UNIQUE (principal, app, name)
 ) STRICT;
+
+CREATE INDEX sessions_handed_off ON sessions (id) WHERE handed_off;
 
 CREATE TABLE events (
   session INTEGER NOT NULL,
@@ -16,6 +19,21 @@ CREATE TABLE events (
   body TEXT NOT NULL,
   PRIMARY KEY (session, ordinal)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE usage (
+  day INTEGER NOT NULL,
+  account TEXT NOT NULL,
+  tokens INTEGER NOT NULL,
+  PRIMARY KEY (day, account)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE deliveries (
+  id TEXT PRIMARY KEY,
+  session INTEGER NOT NULL,
+  due_at INTEGER NOT NULL,
+  attempts INTEGER NOT NULL DEFAULT 0,
+  body TEXT NOT NULL
+) STRICT;
 
 CREATE TABLE secrets (
   name TEXT PRIMARY KEY,

@@ -1,5 +1,6 @@
 //! The store in one SQLite file, for one relay.
 
+mod append;
 mod open;
 mod writer;
 
@@ -7,10 +8,14 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
+pub use self::open::backup;
 use self::writer::Writer;
-use super::{Append, Log, LogId, Moved, SessionKey, SessionSummary, Store, StoreError, StoredEvent};
+use super::{
+    Append, Cluster, Delivery, Log, LogId, Moved, Selection, SessionKey, SessionSummary, Store, StoreError,
+    StoredEvent, filter_sql,
+};
 
 pub struct Sqlite {
     /// In WAL mode it never waits for the writer.
@@ -61,55 +66,39 @@ impl Store for Sqlite {
     }
 
     async fn append(&self, append: Append) -> Result<LogId, StoreError> {
-        self.writer.write(move |database| write_events(database, &append)).await?.ok_or(StoreError::Conflict)
+        self.writer.write(move |database| append::write(database, &append)).await?.ok_or(StoreError::Conflict)
     }
 
-    async fn list(&self, app: &str, principal: &str, limit: u32) -> Result<Vec<SessionSummary>, StoreError> {
-        let arguments = (principal.to_owned(), app.to_owned(), limit);
+    async fn list(&self, selection: Selection) -> Result<Vec<SessionSummary>, StoreError> {
         self.read(move |database| {
-            database
-                .prepare_cached(
-                    "SELECT name, title, updated_at FROM sessions WHERE principal = ? AND app = ?
-                     ORDER BY updated_at DESC, id DESC LIMIT ?",
-                )?
-                .query_map(arguments, |row| {
-                    Ok(SessionSummary {
-                        id: row.get(0)?,
-                        title: row.get(1)?,
-                        updated_at: row.get::<_, i64>(2)? as u64,
-                    })
-                })?
-                .collect()
+            Ok(select(database, &selection)?.into_iter().map(|(_, session)| session).collect())
         })
         .await
     }
 
-    async fn erase(&self, key: &SessionKey) -> Result<(), StoreError> {
-        let key = key.clone();
+    async fn erase(&self, selection: Selection) -> Result<Vec<SessionKey>, StoreError> {
         let erase = move |database: &Connection| {
-            if let Some(LogId(id)) = find(database, &key)? {
+            let mut erased = Vec::new();
+            for (LogId(id), session) in select(database, &selection)? {
                 database.execute("DELETE FROM events WHERE session = ?", [id])?;
+                database.execute("DELETE FROM deliveries WHERE session = ?", [id])?;
                 database.execute("DELETE FROM sessions WHERE id = ?", [id])?;
+                erased.push(session.key);
             }
-            Ok(())
+            Ok(erased)
         };
-        self.writer.write(erase).await
+        let erased = self.writer.write(erase).await?;
+        if !erased.is_empty() {
+            self.writer.purge_journal().await?;
+        }
+        Ok(erased)
     }
 
     async fn transfer(&self, from: &str, to: &str) -> Result<Vec<Moved>, StoreError> {
-        let (from, to) = (from.to_owned(), to.to_owned());
+        let (owned, to) = (Selection { principal: Some(from.into()), ..Selection::default() }, to.to_owned());
         let transfer = move |database: &Connection| {
-            let owned = database
-                .prepare("SELECT id, app, name FROM sessions WHERE principal = ?")?
-                .query_map([&from], |row| {
-                    Ok((
-                        LogId(row.get(0)?),
-                        SessionKey { app: row.get(1)?, principal: from.clone(), session_id: row.get(2)? },
-                    ))
-                })?
-                .collect::<Result<Vec<_>, _>>()?;
             let mut moves = Vec::new();
-            for (id, from) in owned {
+            for (id, SessionSummary { key: from, .. }) in select(database, &owned)? {
                 let mut to = SessionKey { principal: to.clone(), ..from.clone() };
                 if find(database, &to)?.is_some() {
                     to.session_id = uuid::Uuid::new_v4().to_string();
@@ -123,6 +112,62 @@ impl Store for Sqlite {
         self.writer.write(transfer).await
     }
 
+    async fn usage(&self, day: u32, accounts: &[String]) -> Result<Vec<i64>, StoreError> {
+        let accounts = accounts.to_vec();
+        self.read(move |database| {
+            let mut used = database
+                .prepare_cached("SELECT coalesce(sum(tokens), 0) FROM usage WHERE day = ? AND account = ?")?;
+            accounts.iter().map(|account| used.query_row((day, account), |row| row.get(0))).collect()
+        })
+        .await
+    }
+
+    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<(), StoreError> {
+        let accounts = accounts.to_vec();
+        let charge = move |database: &Connection| {
+            let mut add = database.prepare_cached(
+                "INSERT INTO usage VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET tokens = tokens + ?3",
+            )?;
+            accounts.iter().try_for_each(|account| add.execute((day, account, tokens)).map(drop))
+        };
+        self.writer.write(charge).await
+    }
+
+    async fn forget_usage(&self, before_day: u32) -> Result<(), StoreError> {
+        self.writer
+            .write(move |database| {
+                database.execute("DELETE FROM usage WHERE day < ?", [before_day]).map(drop)
+            })
+            .await
+    }
+
+    async fn claim_deliveries(&self, now: u64, until: u64, limit: u32) -> Result<Vec<Delivery>, StoreError> {
+        let claim = move |database: &Connection| {
+            let due: Vec<Delivery> = database
+                .prepare_cached("SELECT id, body, attempts FROM deliveries WHERE due_at <= ? ORDER BY due_at, rowid LIMIT ?")?
+                .query_map((now as i64, limit), |row| Ok(Delivery { id: row.get(0)?, body: row.get(1)?, attempts: row.get(2)? }))?
+                .collect::<Result<_, _>>()?;
+            for delivery in &due {
+                database
+                    .execute("UPDATE deliveries SET due_at = ? WHERE id = ?", (until as i64, &delivery.id))?;
+            }
+            Ok(due)
+        };
+        self.writer.write(claim).await
+    }
+
+    async fn settle_delivery(&self, id: &str, retry_at: Option<u64>) -> Result<(), StoreError> {
+        let id = id.to_owned();
+        let settle = move |database: &Connection| match retry_at {
+            Some(time) => database.execute(
+                "UPDATE deliveries SET due_at = ?, attempts = attempts + 1 WHERE id = ?",
+                (time as i64, id),
+            ),
+            None => database.execute("DELETE FROM deliveries WHERE id = ?", [id]),
+        };
+        self.writer.write(settle).await.map(drop)
+    }
+
     async fn secret(&self, name: &'static str, candidate: Vec<u8>) -> Result<Vec<u8>, StoreError> {
         let keep_first =
             "INSERT INTO secrets VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value RETURNING value";
@@ -132,7 +177,17 @@ impl Store for Sqlite {
     }
 
     async fn check(&self) -> Result<(), StoreError> {
-        self.read(|database| database.query_row("SELECT count(*) FROM secrets", [], |_| Ok(()))).await
+        let probe = "INSERT OR REPLACE INTO secrets VALUES ('write-check', randomblob(8))";
+        self.writer.write(move |database| database.execute(probe, []).map(drop)).await
+    }
+
+    /// After this the database file is whole without its write-ahead log.
+    async fn close(&self) {
+        self.writer.purge_journal().await.ok();
+    }
+
+    fn cluster(&self) -> Option<Arc<dyn Cluster>> {
+        None
     }
 }
 
@@ -143,37 +198,16 @@ fn find(database: &Connection, key: &SessionKey) -> rusqlite::Result<Option<LogI
         .optional()
 }
 
-/// `None`, with nothing written, if the head is not the expected one.
-fn write_events(database: &Connection, append: &Append) -> rusqlite::Result<Option<LogId>> {
-    let (key, at) = (&append.key, append.at as i64);
-    let head = append.events.last().map_or(append.expected_head, |event| event.ordinal) as i64;
-    let claimed = match append.log {
-        Some(LogId(id)) => database
-            .prepare_cached("UPDATE sessions SET head = ?, updated_at = ? WHERE id = ? AND head = ? AND principal = ?")?
-            .execute(params![head, at, id, append.expected_head as i64, key.principal])?,
-        None => database
-            .prepare_cached("INSERT OR IGNORE INTO sessions (principal, app, name, head, updated_at) VALUES (?, ?, ?, ?, ?)")?
-            .execute(params![key.principal, key.app, key.session_id, head, at])?,
-    };
-    if claimed == 0 {
-        return Ok(None);
-    }
-    let id = append.log.map_or_else(|| database.last_insert_rowid(), |log| log.0);
-    let mut insert = database.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?)")?;
-    for event in &append.events {
-        insert.execute(params![
-            id,
-            event.ordinal as i64,
-            event.delta_of.map(u64::cast_signed),
-            event.body
-        ])?;
-    }
-    for began in &append.finished {
-        let delete = "DELETE FROM events WHERE session = ?1 AND ordinal > ?2 AND delta_of = ?2";
-        database.prepare_cached(delete)?.execute([id, *began as i64])?;
-    }
-    if let Some(title) = &append.title {
-        database.prepare_cached("UPDATE sessions SET title = ? WHERE id = ?")?.execute(params![title, id])?;
-    }
-    Ok(Some(LogId(id)))
+fn select(database: &Connection, selection: &Selection) -> rusqlite::Result<Vec<(LogId, SessionSummary)>> {
+    let (filter, parameters) = filter_sql(selection);
+    database
+        .prepare(&format!("SELECT id, app, principal, name, title, updated_at FROM sessions {filter}"))?
+        .query_map(params_from_iter(parameters), |row| {
+            let key = SessionKey { app: row.get(1)?, principal: row.get(2)?, session_id: row.get(3)? };
+            Ok((
+                LogId(row.get(0)?),
+                SessionSummary { key, title: row.get(4)?, updated_at: row.get::<_, i64>(5)? as u64 },
+            ))
+        })?
+        .collect()
 }

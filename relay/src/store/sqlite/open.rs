@@ -4,9 +4,11 @@ use std::error::Error;
 use std::fs::{File, OpenOptions, TryLockError};
 use std::path::Path;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, OpenFlags};
 
-/// The format's version is the number of these that have run. Released ones are never edited.
+use crate::store::pending;
+
+/// The format's version is the number of these that have run.
 const MIGRATIONS: [&str; 1] = [include_str!("1.sql")];
 /// "ChOv", which marks the file as ours.
 const APPLICATION_ID: i32 = 0x4368_4f76;
@@ -31,11 +33,7 @@ pub fn for_writing(path: &Path) -> Result<Connection, Box<dyn Error>> {
     if pragma("application_id")? != APPLICATION_ID && pragma("schema_version")? != 0 {
         return Err("it belongs to another program; give the relay a file of its own".into());
     }
-    let version = pragma("user_version")? as usize;
-    let pending = MIGRATIONS
-        .get(version..)
-        .ok_or_else(|| format!("a newer relay wrote it (format {version}); upgrade"))?;
-    for migration in pending {
+    for migration in pending(&MIGRATIONS, pragma("user_version")? as usize)? {
         transaction.execute_batch(migration)?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
@@ -52,4 +50,19 @@ fn create_private(path: &Path) -> std::io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).append(true).open(path)
+}
+
+/// Writes a consistent copy of the database, while a relay goes on using it.
+pub fn backup(path: &Path, copy: &Path) -> Result<(), Box<dyn Error>> {
+    let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    if copy.exists() {
+        return Err(format!("{} exists; name a new file", copy.display()).into());
+    }
+    // A copy that was cut short must never pass for a backup.
+    let partial = copy.with_added_extension("partial");
+    let file = create_private(&partial)?;
+    file.set_len(0)?;
+    database.execute("VACUUM INTO ?", [partial.to_string_lossy()])?;
+    file.sync_all()?;
+    Ok(std::fs::rename(partial, copy)?)
 }

@@ -10,7 +10,7 @@ use super::StoreError;
 const MAX_BATCH: usize = 1024;
 
 /// Runs inside the transaction, and returns what to do once that has committed.
-type Job = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Box<dyn FnOnce()>> + Send>;
+type Job = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Box<dyn FnOnce(&Connection)>> + Send>;
 
 pub struct Writer(mpsc::Sender<Job>);
 
@@ -35,10 +35,28 @@ impl Writer {
         &self,
         write: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
+        self.submit(write, |_| ()).await
+    }
+
+    /// Deleted text stays in the write-ahead log until that is emptied. While a backup reads, it cannot be,
+    /// and is overwritten later.
+    pub async fn purge_journal(&self) -> Result<(), StoreError> {
+        let purge = "PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
+        self.submit(|_| Ok(()), |database| drop(database.execute_batch(purge))).await
+    }
+
+    async fn submit<T: Send + 'static>(
+        &self,
+        write: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+        after_commit: impl FnOnce(&Connection) + Send + 'static,
+    ) -> Result<T, StoreError> {
         let (done, committed) = oneshot::channel();
         let job: Job = Box::new(move |connection| {
             let value = write(connection)?;
-            Ok(Box::new(move || drop(done.send(value))))
+            Ok(Box::new(move |connection| {
+                after_commit(connection);
+                done.send(value).ok();
+            }))
         });
         let failed = || StoreError::Unavailable("the write was not committed".into());
         self.0.send(job).await.map_err(|_| failed())?;
@@ -51,6 +69,6 @@ fn commit(connection: &mut Connection, batch: impl Iterator<Item = Job>) -> rusq
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let acknowledgements = batch.map(|job| job(&transaction)).collect::<rusqlite::Result<Vec<_>>>()?;
     transaction.commit()?;
-    acknowledgements.into_iter().for_each(|acknowledge| acknowledge());
+    acknowledgements.into_iter().for_each(|acknowledge| acknowledge(connection));
     Ok(())
 }

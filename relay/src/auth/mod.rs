@@ -1,10 +1,17 @@
 //! Who is asking. A principal comes only from a signed token: the host's, or a visitor token of our own.
 
+mod jwks;
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use hmac::{Hmac, Mac};
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+pub use self::jwks::Jwks;
 use crate::{Refusal, clock};
 
 const VISITOR_TOKEN_SECONDS: u64 = 90 * 24 * 3600;
@@ -32,6 +39,7 @@ impl Identity {
 #[derive(Clone, Default)]
 pub struct HostTokens {
     pub secret: Option<String>,
+    pub jwks: Option<Arc<Jwks>>,
     pub issuer: Option<String>,
     pub audience: Option<String>,
 }
@@ -46,17 +54,31 @@ struct Claims {
 }
 
 pub struct VisitorTokens {
+    key: Vec<u8>,
     signing: EncodingKey,
     checking: DecodingKey,
 }
 
 impl VisitorTokens {
-    pub fn new(key: &[u8]) -> Self {
-        let (signing, checking) = (EncodingKey::from_secret(key), DecodingKey::from_secret(key));
+    pub fn new(key: Vec<u8>) -> Self {
+        let (signing, checking) = (EncodingKey::from_secret(&key), DecodingKey::from_secret(&key));
         Self {
             signing: signing.expect("the key is not empty"),
             checking: checking.expect("the key is not empty"),
+            key,
         }
+    }
+
+    /// It starts with a keyed hash of the address, so that a budget can cover all who came from there.
+    pub fn new_id(&self, address: IpAddr) -> String {
+        let mut hash =
+            Hmac::<sha2::Sha256>::new_from_slice(&self.key).expect("HMAC takes keys of any length");
+        hash.update(format!("network {address}").as_bytes());
+        format!("{:.10x}.{}", hash.finalize().into_bytes(), uuid::Uuid::new_v4().simple())
+    }
+
+    pub fn identify(&self, token: &str) -> Result<Identity, Refusal> {
+        verify(token, &self.checking, &rules(Algorithm::HS256), "visitor")
     }
 
     pub fn sign(&self, visitor_id: &str) -> String {
@@ -86,24 +108,44 @@ impl HostTokens {
             rules.required_spec_claims.insert("iss".into());
         }
         if let Some(audience) = &self.audience {
+            rules.validate_aud = true;
             rules.set_audience(&[audience]);
             rules.required_spec_claims.insert("aud".into());
         }
     }
 }
 
-pub fn identify(token: &str, visitors: &VisitorTokens, host: &HostTokens) -> Result<Identity, Refusal> {
-    let header = jsonwebtoken::decode_header(token).map_err(|_| unauthorized("it is not a JWT"))?;
-    let mut rules = Validation::new(Algorithm::HS256);
-    // The leeway forgives a host whose clock runs ahead. Expiry is checked below, with none.
-    (rules.validate_nbf, rules.validate_exp, rules.validate_aud) = (true, false, host.audience.is_some());
+pub async fn identify(token: &str, visitors: &VisitorTokens, host: &HostTokens) -> Result<Identity, Refusal> {
+    let header = jsonwebtoken::decode_header(token).map_err(|_| unauthorized("it is not a signed JWT"))?;
     if header.kid.as_deref() == Some(VISITOR_KEY_ID) {
-        return verify(token, &visitors.checking, &rules, "visitor");
+        return visitors.identify(token);
     }
-    let key = host.secret.as_ref().and_then(|secret| DecodingKey::from_secret(secret.as_bytes()).ok());
-    let key = key.ok_or_else(|| unauthorized("this relay has no [auth] secret to check it with"))?;
+    let key = match (header.alg, &host.secret, &host.jwks) {
+        (Algorithm::HS256, Some(secret), _) => {
+            DecodingKey::from_secret(secret.as_bytes()).expect("secrets are not empty")
+        }
+        (Algorithm::HS256 | Algorithm::HS384 | Algorithm::HS512, ..) | (_, _, None) => {
+            return Err(unauthorized(
+                "HS256 needs `secret_env` under [auth], and public-key algorithms need `jwks_url`",
+            ));
+        }
+        (_, _, Some(jwks)) => jwks.key(header.kid.as_deref()).await?,
+    };
+    let mut rules = rules(header.alg);
     host.restrict(&mut rules);
     verify(token, &key, &rules, "user")
+}
+
+/// The network that a visitor first came from.
+pub fn visitor_network(principal: &str) -> Option<&str> {
+    Some(principal.strip_prefix("visitor:")?.split_once('.')?.0)
+}
+
+fn rules(algorithm: Algorithm) -> Validation {
+    let mut rules = Validation::new(algorithm);
+    // The leeway forgives a host whose clock runs ahead. Expiry is checked in `verify`, with none.
+    (rules.validate_nbf, rules.validate_exp, rules.validate_aud) = (true, false, false);
+    rules
 }
 
 fn verify(token: &str, key: &DecodingKey, rules: &Validation, kind: &str) -> Result<Identity, Refusal> {
