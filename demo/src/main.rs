@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use axum::Router;
 use axum::extract::State;
+use axum::response::Redirect;
 use axum::routing::get;
 use chat_relay::{Config, Relay};
 use clap::Parser;
@@ -60,7 +61,9 @@ fn site(catalog: &'static Catalog, cdn: &Path) -> Router {
         .route("/art/{drawing}/{colour}", get(art::paint))
         .nest_service("/overlay", ServeDir::new(cdn))
         .nest_service("/static", ServeDir::new(folder.join("public")))
-        .nest_service("/notes", ServeDir::new(folder.join("notes/dist")))
+        // The notes app has relative URLs, so it needs the slash.
+        .route("/notes", get(async || Redirect::to("/notes/")))
+        .nest_service("/notes/", ServeDir::new(folder.join("notes/dist")))
         .with_state(catalog)
 }
 
