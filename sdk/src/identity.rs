@@ -52,6 +52,8 @@ pub struct Identity {
     latest: Option<String>,
     /// A visitor token that the relay refused, or whose conversations have moved to the user.
     spent: String,
+    /// The partition that was signed out of. Its record may still be read, until the erasure reaches this tab.
+    revoked: String,
     renewal_tried: bool,
     refusals: u32,
     failures: u32,
@@ -111,7 +113,9 @@ impl Identity {
         if self.step != Step::Recalling {
             return out.effect(Effect::Remember(None));
         }
-        let record = decode(&stored);
+        let record = Some(decode(&stored))
+            .filter(|record| record.text("partition") != self.revoked)
+            .unwrap_or_default();
         let user = join(&["\n", &out.config.user_id]);
         if self.presumed {
             if record.text("who").ends_with(&user) {
@@ -153,12 +157,15 @@ impl Identity {
         let user = out.config.user_id.clone();
         let has_own = self.record.member("visitors").member(&user).is_object();
         let owner = if has_own || self.subject.is_none() { user.as_str() } else { "" };
-        if self.record.member("visitors").member(owner).text("token") == self.spent && !self.spent.is_empty()
-        {
-            self.set_entry("visitors", owner, Value::Null);
-        }
         let visitor = self.record.member("visitors").member(owner).clone();
-        let guest_token = visitor.text("token");
+        let mut guest_token = visitor.text("token");
+        if guest_token == self.spent && !guest_token.is_empty() {
+            guest_token = "";
+            // A refused token stays stored until there is a new one, as the refusal may be a proxy's mistake.
+            if self.subject.is_some() {
+                self.set_entry("visitors", owner, Value::Null);
+            }
+        }
         self.adopt(out);
         let routes = out.config.relay_routes;
         if self.subject.is_none() {
@@ -298,9 +305,9 @@ impl Identity {
     }
 
     pub fn forget(&mut self, out: &mut Output) {
-        if self.step == Step::Requesting(Route::Visitors) {
+        if matches!(self.step, Step::Recalling | Step::Requesting(Route::Visitors)) {
             out.effect(Effect::Remember(None));
         }
-        *self = Self::default();
+        self.revoked = std::mem::take(self).partition;
     }
 }

@@ -15,6 +15,8 @@ use crate::{Effect, Millis, Reply, Route};
 /// The relay's limit, less room for the envelope. A proxy may cut a larger request off without a status.
 pub const MAX_PAYLOAD_BYTES: usize = (1 << 20) - 2048;
 const MAX_ENTRIES: usize = 1_000;
+/// A longer wait is a daily budget, behind which nothing should queue.
+const LONGEST_RATE_LIMIT: Millis = 60_000;
 const OWNER_HEAD_START: Millis = 2_000;
 
 pub const SUBMIT: &str = "chat.submit";
@@ -312,7 +314,7 @@ impl Outbox {
             return Delivery::Accepted { id, ordinal };
         }
         let failure = reply.failure(&out.config.relay);
-        if !failure.retryable {
+        if !failure.retryable || (reply.status == 429 && reply.retry_after > LONGEST_RATE_LIMIT) {
             self.refuse(index, failure.clone(), out);
             return Delivery::Refused { id, failure };
         }

@@ -72,7 +72,7 @@ test("a tab that reloads at each step of a turn ends the same as one that stayed
 
 test("Stop works after a reload and from another tab, and a late one spares the next run", async (t) => {
   const { page, newTab, model } = await stage(t);
-  model.reply({ text: ["Long ", "answer"], holdAfter: 1 });
+  const first = model.reply({ text: ["Long ", "answer"], holdAfter: 1 });
   await send(page, "one");
   const { runId } = await shows(page, "Long ");
   await page.reload();
@@ -82,6 +82,7 @@ test("Stop works after a reload and from another tab, and a late one spares the 
   await second.evaluate(() => overlay.stop());
   const stopped = await answered(page, "Long ");
   assert.equal(stopped.messages[stopped.timeline.at(-1).id].status, "stopped");
+  assert.equal(await first.closed, true);
 
   const next = model.reply({ text: ["Next ", "answer"], holdAfter: 1 });
   await send(page, "two");

@@ -13,6 +13,7 @@ export const emptyState = (): OverlayState => ({
   context: {},
   status: "idle",
   runId: "",
+  handoff: "none",
   connection: "idle",
   open: false,
   errors: [],

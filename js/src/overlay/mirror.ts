@@ -60,7 +60,10 @@ export class Mirror {
     switch (notice[0]) {
       case "text": {
         const grown = this.dirty.has(slot) ? this.dirty.get(slot) : "";
-        slot.fields = { ...slot.fields, content: slot.fields.content + notice[3], updatedOrdinal: notice[2] };
+        // A plain copy is several times faster than one with overrides.
+        slot.fields = { ...slot.fields };
+        slot.fields.content += notice[3];
+        slot.fields.updatedOrdinal = notice[2];
         this.#touch(slot, grown === undefined ? grown : grown + notice[3]);
         break;
       }
@@ -87,7 +90,7 @@ export class Mirror {
         [this.slots, this.#timeline, this.#hasGrown] = [[], [], true];
         this.dirty.clear();
         this.change({ snapshotOrdinal: notice[1], hydrated: notice[2], suggestions: [], context: {} });
-        this.change({ status: "idle", runId: "", runError: undefined });
+        this.change({ status: "idle", runId: "", runError: undefined, handoff: "none" });
         break;
       case "outbox":
       case "connection":
@@ -122,10 +125,10 @@ export class Mirror {
   #put(index: number, entityKind: EntityKind, fields: Fields): void {
     const kind = timelineKinds[entityKind];
     if (!kind) {
-      const { status, runId, error: runError, suggestions, context = {} } = fields;
+      const { status, runId, error: runError, handoff, suggestions, context = {} } = fields;
       const changes =
         entityKind === "Run"
-          ? { status, runId, runError }
+          ? { status, runId, runError, handoff }
           : suggestions
             ? { suggestions }
             : { context: context ?? {} };
@@ -146,8 +149,12 @@ export class Mirror {
   }
 
   commit(state: OverlayState): Commit {
-    const [changes, errors, replaced] = [this.#changes, this.#errors, !!this.#previous];
-    [this.#changes, this.#errors, this.#previous] = [{}, [], undefined];
+    const changes = this.#changes;
+    const errors = this.#errors;
+    const replaced = !!this.#previous;
+    this.#changes = {};
+    this.#errors = [];
+    this.#previous = undefined;
     for (const key in changes) {
       if (isSame(changes[key as "outbox"], state[key as "outbox"]) && key !== "suggestions")
         delete changes[key as "outbox"];

@@ -56,11 +56,10 @@ export interface Shell {
 }
 
 /** The 1 is the format of all that is kept in Web Storage. */
-const relayKey = (config: ChatOverlayConfig): string =>
-  `chat-overlay:1:${(config.transport as SessionstreamTransport | undefined)?.url ?? config.relay ?? ""}`.replace(
-    /\/+$/,
-    "",
-  );
+function relayKey({ transport, relay = "" }: ChatOverlayConfig): string {
+  const url = (transport as SessionstreamTransport | undefined)?.url ?? relay;
+  return `chat-overlay:1:${url.replace(/^ws/, "http").replace(/\/(ws)?$/, "")}`;
+}
 
 export const overlayKey = (config: ChatOverlayConfig): string =>
   `${relayKey(config)} ${config.app ?? "default"} ${config.session?.id ?? ""} `;
@@ -191,7 +190,7 @@ export function createShell(config: ChatOverlayConfig): Shell {
     patches: [],
     keys: [relayKey(config), key],
     update(changes) {
-      shell.state = { ...shell.state, ...changes };
+      shell.state = Object.assign({ ...shell.state }, changes);
       shell.emit("state" as "open", undefined);
     },
     emit: (event, detail) => shell.destroyed || notify(listeners[event], detail as never),

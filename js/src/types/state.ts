@@ -106,6 +106,8 @@ export interface OverlayState {
   readonly runId: string;
   /** Why the last run failed, while `status` is `error`. */
   readonly runError?: Failure;
+  /** `requested` while the model is paused for a person, and `joined` once one has replied. */
+  readonly handoff: "none" | "requested" | "joined";
   readonly connection: Connection;
   readonly open: boolean;
   /** The most recent errors, oldest first. */

@@ -61,11 +61,11 @@ impl Runtime {
                 }
             }
             "register" => {
-                if registry.replace(argument, out) {
-                    registry.check_all(&state.store.timeline, out);
-                    state.undeclared = true;
-                    state.registry_changed = state.has_declared;
+                if !registry.replace(argument, out) {
+                    return Ok(());
                 }
+                registry.check_all(&state.store.timeline, out);
+                (state.undeclared, state.registry_changed) = (true, state.has_declared);
             }
             "cancel" => state.outbox.cancel(id, out),
             "call" => {
@@ -107,6 +107,7 @@ impl Runtime {
 
     fn want(&mut self) -> Result<(), Failure> {
         if self.out.config.relay.is_empty() {
+            self.out.notice("connection", &mut [text("unavailable")]);
             return Err(failure("NO_TRANSPORT", &["Set the `relay` or the `transport` option."]));
         }
         self.state.wanted = true;

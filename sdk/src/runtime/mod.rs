@@ -242,7 +242,7 @@ impl Runtime {
         // A page that only reads a finished conversation writes nothing to the relay.
         if state.undeclared && (state.registry_changed || state.is_busy()) {
             (state.undeclared, state.registry_changed) = (false, false);
-            let takes_over = !state.instance.replaces.is_empty() && !out.config.custom_send;
+            let takes_over = !state.instance.replaces.is_empty() && out.config.relay_routes;
             if state.has_declared || takes_over || !registry.is_empty() {
                 let mut capabilities = registry.declaration.clone();
                 capabilities.set_member("replaces", Value::Array(state.instance.replaces.clone()));

@@ -5,6 +5,7 @@
 
 use chat_proto::Wire;
 use chat_proto::transport::SnapshotFrame;
+use chat_proto::v1::run::Handoff;
 use serde_json::Value;
 
 use super::Runtime;
@@ -93,6 +94,7 @@ impl Runtime {
         let Self { out, state, .. } = self;
         // The host may still hand out the old token for a moment, which would bring the old transcript back.
         state.wanted = (state.wanted && !out.config.host_tokens) || !state.hydrations.is_empty();
+        state.busy = Some(false);
         out.effect(Effect::NoteBusy(false));
         if let Some(id) = owner {
             out.effect(Effect::Remember(Some(String::new())));
@@ -173,7 +175,8 @@ impl Runtime {
 
     pub(super) fn note_busy(&mut self) {
         let state = &mut self.state;
-        let busy = state.is_busy();
+        let awaits_person = state.store.run().is_some_and(|run| run.handoff() != Handoff::None);
+        let busy = state.is_busy() || awaits_person;
         if state.busy != Some(busy) && (busy || state.store.hydrated) {
             state.busy = Some(busy);
             self.out.effect(Effect::NoteBusy(busy));

@@ -3,5 +3,6 @@
 mod broker;
 mod connection;
 mod event_stream;
+mod identity;
 mod outbox;
 mod world;

@@ -92,3 +92,18 @@ fn a_full_outbox_refuses_more_and_loses_nothing() {
     world.pass(20_000);
     assert_eq!(world.commands.len(), 1_000);
 }
+
+#[test]
+fn a_message_waits_out_a_short_rate_limit_and_fails_on_a_daily_one() {
+    for (wait, status, delivered) in [(30_000, "waiting", 1), (3_600_000, "failed", 0)] {
+        let mut world = World::default();
+        let tab = world.open_tab();
+        world.network = Network::Limited(wait);
+        submit(&mut world, tab, "hello");
+        world.network = Network::Up;
+        world.pass(29_000);
+        assert_eq!(world.notices(tab, "outbox").last().unwrap()[0]["status"], status);
+        world.pass(2_000);
+        assert_eq!(world.payloads("chat.submit").len(), delivered);
+    }
+}

@@ -22,6 +22,10 @@ pub enum Network {
     /// Commands arrive, and their answers do not.
     LosesAnswers,
     RefusesSockets,
+    /// Commands meet a rate limit that lasts this long.
+    Limited(Millis),
+    /// A proxy answers every request with 401.
+    RefusesEveryone,
 }
 
 pub struct Tab {
@@ -47,7 +51,7 @@ pub struct World {
     /// What a snapshot holds.
     pub entities: Vec<Value>,
     pub registry: Value,
-    identity: String,
+    pub identity: String,
     pages: u32,
     inputs: VecDeque<(usize, Input)>,
 }
@@ -128,7 +132,7 @@ impl World {
             .collect()
     }
 
-    fn feed(&mut self, tab: usize, input: Input) {
+    pub fn feed(&mut self, tab: usize, input: Input) {
         self.inputs.push_back((tab, input));
         while let Some((tab, input)) = self.inputs.pop_front() {
             let Tab { runtime, notices, .. } = &mut self.tabs[tab];
@@ -194,6 +198,12 @@ impl World {
     fn serve(&mut self, route: Route, body: &str) -> Reply {
         if self.network == Network::Down {
             return Reply::default();
+        }
+        if self.network == Network::RefusesEveryone {
+            return Reply { status: 401, ..Reply::default() };
+        }
+        if let Network::Limited(retry_after) = self.network {
+            return Reply { status: 429, retry_after, ..Reply::default() };
         }
         if route == Route::Commands {
             let command: Value = serde_json::from_str(body).expect("a command is JSON");
