@@ -10,6 +10,7 @@ mod broker;
 mod browser;
 mod config;
 mod connection;
+mod context;
 mod effect;
 mod event_stream;
 mod fields;

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answered, send, stateOf, stateWhen, useStage } from "../sdk/stage.mjs";
+import { answered, send, shareBrowser, stateOf, stateWhen } from "../sdk/stage.mjs";
 import { say } from "../support/browser.mjs";
 import { until } from "../support/until.mjs";
 
-const stage = useStage();
+const stage = shareBrowser();
 
 /** Each tool notes its starts in `localStorage`, which outlives the page. */
 const configure = () => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answered, send, shows, stateOf, stateWhen, textsOf, useStage } from "../sdk/stage.mjs";
+import { answered, send, shareBrowser, shows, stateOf, stateWhen, textsOf } from "../sdk/stage.mjs";
 import { say } from "../support/browser.mjs";
 
-const stage = useStage();
+const stage = shareBrowser();
 const impatient = (relay) => ({
   transport: { type: "sessionstream", url: `${relay}/ws`, heartbeatMs: 2000, reconnect: { maxDelayMs: 500 } },
 });

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { answered, composer, send, shows, stateOf, stateWhen, textsOf, useStage } from "../sdk/stage.mjs";
+import { answered, composer, send, shareBrowser, shows, stateOf, stateWhen, textsOf } from "../sdk/stage.mjs";
 import { say } from "../support/browser.mjs";
 import { until } from "../support/until.mjs";
 
-const stage = useStage({ ignoreDefaultArgs: ["--disable-back-forward-cache"] });
+const stage = shareBrowser({ ignoreDefaultArgs: ["--disable-back-forward-cache"] });
 
 test("an answer streams into the view, and a reload and a second tab carry on with it", async (t) => {
   const { page, newTab, model } = await stage(t);

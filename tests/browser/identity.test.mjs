@@ -5,15 +5,15 @@ import {
   composer,
   hostToken,
   send,
+  shareBrowser,
   shows,
   stateOf,
   stateWhen,
   textsOf,
-  useStage,
 } from "../sdk/stage.mjs";
 import { say } from "../support/browser.mjs";
 
-const stage = useStage();
+const stage = shareBrowser();
 const configure = () => ({
   async token() {
     if (localStorage.jwt === "broken") throw new Error("the session has ended");

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { answered, composer, send, shows, stateOf, stateWhen, textsOf, useStage } from "../sdk/stage.mjs";
+import { answered, composer, send, shareBrowser, shows, stateOf, stateWhen, textsOf } from "../sdk/stage.mjs";
 import { dist, say } from "../support/browser.mjs";
 
-const stage = useStage({ args: ["--host-resolver-rules=MAP shop.test 127.0.0.1"] });
+const stage = shareBrowser({ args: ["--host-resolver-rules=MAP shop.test 127.0.0.1"] });
 const files = await readdir(join(dist, "cdn"));
 const pathOf = (pattern) => `/${files.find((file) => pattern.test(file))}`;
 const launcher = (page) => page.getByRole("button", { name: "Open chat" });

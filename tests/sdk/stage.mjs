@@ -25,7 +25,7 @@ export async function startBackend(t, { origins = [], limits = "", profile = "" 
 }
 
 /** Shares one Chromium among a file's tests, and returns the function that sets each one's stage. */
-export function useStage(launchOptions) {
+export function shareBrowser(launchOptions) {
   let browser;
   before(async () => {
     browser = await launchChromium(launchOptions);

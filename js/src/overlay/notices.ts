@@ -51,6 +51,8 @@ export type Notice = StateNotice | TaskNotice | IdentityNotice;
 export interface Requests {
   command: { name: string; payload?: unknown };
   call: { name: string; args: unknown };
+  /** The patches that waited while the relay was not needed. */
+  context: object[];
   hydrate: null;
   reset: null;
 }

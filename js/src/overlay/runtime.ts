@@ -152,8 +152,7 @@ export function startEngine(shell: Shell): Engine {
   /** The relay is needed from now on, so the context that has waited goes first. */
   function want(): void {
     isWanted = true;
-    for (const patch of shell.patches.splice(0))
-      link.ask("command", { name: "context.patch", payload: { patch } }).catch(() => {});
+    if (shell.patches.length) link.ask("context", shell.patches.splice(0)).catch(() => {});
   }
 
   /** Keeps requests in the order of their calls, although a message first waits for its context. */
@@ -195,7 +194,8 @@ export function startEngine(shell: Shell): Engine {
     hydrate: () => inTurn("hydrate", null),
     reset: () => inTurn("reset", null),
     async connect() {
-      if (shell.state.connection === "idle") shell.update({ connection: "connecting" });
+      if (["idle", "unavailable"].includes(shell.state.connection))
+        shell.update({ connection: "connecting" });
       link.start();
       await definitionsKnown();
       want();
@@ -219,7 +219,7 @@ export function startEngine(shell: Shell): Engine {
       const isPage = "document" in globalThis;
       await Promise.all([
         loadWasm("sdk"),
-        isPage && import("../view/index.ts"),
+        isPage && import("../view/index.ts").then((view) => view.prefetchView(shell.config)),
         definitionsKnown(),
         ...definitions.tools.flatMap((tool) => [
           tool.prefetch?.(options),

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Runtime;
 use crate::Reply;
 use crate::connection::Phase;
+use crate::context::condense;
 use crate::fields::{Fields, encode, failure, object, parse, text};
 use crate::identity::Step;
 use crate::outbox::SUBMIT;
@@ -66,6 +67,13 @@ impl Runtime {
                 }
                 registry.check_all(&state.store.timeline, out);
                 (state.undeclared, state.registry_changed) = (true, state.has_declared);
+            }
+            "context" => {
+                for patch in condense(argument.items()) {
+                    let payload = object(&mut [("patch", patch)]);
+                    let _ = state.outbox.push(&out.next_id(), "context.patch", payload, true, out);
+                }
+                out.resolve(id, Value::Null);
             }
             "cancel" => state.outbox.cancel(id, out),
             "call" => {

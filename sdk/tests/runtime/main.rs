@@ -2,6 +2,7 @@
 
 mod broker;
 mod connection;
+mod context;
 mod event_stream;
 mod identity;
 mod outbox;
