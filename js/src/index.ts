@@ -1,6 +1,7 @@
 /** The package's main entry. Importing it does no work, and touches no DOM. */
 
 import { createShell } from "./overlay/shell.ts";
+import { shells } from "./overlay/shells.ts";
 import type { OverlayStore } from "./overlay/store.ts";
 import type { ChatOverlay, ChatOverlayConfig } from "./types/overlay.ts";
 import type { SessionstreamOptions, SessionstreamTransport } from "./types/transport.ts";
@@ -15,10 +16,14 @@ export type { Infer, InferInput, Schema } from "./types/schema.ts";
 export type * from "./types/state.ts";
 export type * from "./types/transport.ts";
 export type { UiEventFrame as OverlayEvent } from "./types/transport.ts";
+export type * from "./types/wording.ts";
 
 /** Returns at once. The runtime loads when it is first needed, and calls made before then wait for it. */
 export function createChatOverlay(config: ChatOverlayConfig = {}): ChatOverlay {
-  return createShell(config).overlay;
+  const shell = createShell(config);
+  shells.set(shell.overlay, shell);
+  shell.start();
+  return shell.overlay;
 }
 
 export function sessionstreamTransport(options: SessionstreamOptions): SessionstreamTransport {

@@ -11,6 +11,7 @@ type MountConfig = ChatOverlayConfig & { el?: Element | string };
 const entries: Record<string, () => Promise<unknown>> = {
   ecommerce: () => import("./ecommerce/index.ts"),
   local: () => import("./local/index.ts"),
+  pinocchio: () => import("./pinocchio/index.ts"),
   devtools: () => import("./devtools/index.ts"),
 };
 
@@ -34,6 +35,7 @@ function createGlobal() {
         shell.engine?.redefine();
       } else {
         shell = createShell(config);
+        shell.start();
         shells.push(shell);
         widgets.forEach(shell.overlay.registerWidget);
         tools.forEach(shell.overlay.registerTool);
@@ -68,6 +70,6 @@ const host = window as { ChatOverlay?: ReturnType<typeof createGlobal> };
 const global = host.ChatOverlay?.mount ? host.ChatOverlay : createGlobal();
 host.ChatOverlay = global;
 
-const { relay, app, assets, ...theme } = document.currentScript?.dataset ?? {};
-if (relay) global.mount({ relay, app, assets, theme: theme as Theme });
+const { relay, app, assets, locale, ...theme } = document.currentScript?.dataset ?? {};
+if (relay) global.mount({ relay, app, assets, locale, theme: theme as Theme });
 dispatchEvent(new CustomEvent("chat-overlay:ready", { detail: global }));

@@ -88,10 +88,10 @@ test("tool activity is one plain line, with details on demand", async (t) => {
   const { log, emit } = await openStage(t, browser);
   await emit("tool.request", { id: "t", tool: "catalog.search", args: { query: "boots" } });
   await emit("tool.request", { id: "r", tool: "product-card", purpose: "resolve", widgetId: "w", args: {} });
-  await log.getByText("Catalog search").waitFor();
-  assert.equal(await log.textContent(), "Catalog searchbootsRunning");
+  await log.getByText("Search the catalogue").waitFor();
+  assert.equal(await log.textContent(), "Search the cataloguebootsRunning");
   await emit("tool.result", { id: "t", ok: true, output: { sku: "<b>ridge</b>" } });
-  await log.getByText("Catalog search").click();
+  await log.getByText("Search the catalogue").click();
   await log.getByText('"sku": "<b>ridge</b>"').waitFor();
 });
 

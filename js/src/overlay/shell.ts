@@ -50,6 +50,10 @@ export interface Shell {
   parts?: Launcher;
   engine?: Engine;
   destroyed?: boolean;
+  /** Until this is called, making the shell has had no effect. */
+  start(): void;
+  /** Waits for a chunk of the view and for the runtime, and reports a failure of either. */
+  load<Chunk>(chunk: Promise<Chunk>): Promise<[Chunk, Engine]>;
   update(changes: Partial<OverlayState>): void;
   emit<Name extends keyof OverlayEvents>(event: Name, detail: OverlayEvents[Name]): void;
   report(error: ChatOverlayError): void;
@@ -67,12 +71,18 @@ export const overlayKey = (config: ChatOverlayConfig): string =>
 export function createShell(config: ChatOverlayConfig): Shell {
   const key = overlayKey(config);
   const listeners: Shell["listeners"] = {};
+  const wasBusy = stored("localStorage", `${key}busy`);
   let loading: Promise<Engine> | undefined;
+  let tearDown: ReturnType<NonNullable<ChatOverlayConfig["setup"]>>;
   let view: { hide?: () => void } | undefined;
 
   const failToLoad = (cause: unknown): never => {
     const error = new ChatOverlayError("LOAD_FAILED", `The chat could not load: ${cause}`, { cause });
-    if (shell.parts) shell.parts.launcher.title = "The chat could not load. Try again.";
+    const launcher = shell.parts?.launcher;
+    if (launcher) {
+      launcher.hidden = false;
+      launcher.title = shell.config.strings?.unavailable ?? "The chat could not load. Try again.";
+    }
     shell.update(shell.engine ? { open: false } : { open: false, connection: "unavailable" });
     shell.report(error);
     throw error;
@@ -94,10 +104,11 @@ export function createShell(config: ChatOverlayConfig): Shell {
 
   const showView = (): void => {
     const { parts } = shell;
-    if (view || !parts || !shell.state.open) return;
+    // An answer that is under way needs the view even if closed, to mark the launcher when it ends.
+    if (view || !parts || !(shell.state.open || wasBusy)) return;
     const mine: { hide?: () => void } = {};
     view = mine;
-    Promise.all([import("../view/index.ts").catch(failToLoad), withEngine((engine) => engine)]).then(
+    shell.load(import("../view/index.ts")).then(
       ([{ mountView }, engine]) => {
         if (view === mine) mine.hide = engine.showView(mountView, parts);
       },
@@ -137,8 +148,13 @@ export function createShell(config: ChatOverlayConfig): Shell {
       if (shell.destroyed) return;
       const parent = typeof target === "string" ? document.querySelector(target) : (target ?? document.body);
       if (parent) {
-        shell.parts ??= createLauncher(shell.config.theme, overlay.toggle);
+        shell.parts ??= createLauncher(shell.config, overlay.toggle);
         if (shell.parts.element.parentNode !== parent) parent.append(shell.parts.element);
+        if (shell.config.theme?.layout === "inline") {
+          // Not `open()`, which would open the floating chat of the next page too.
+          shell.update({ open: true });
+          connect();
+        }
         showView();
       } else if (document.readyState === "loading") {
         document.addEventListener("DOMContentLoaded", () => overlay.mount(target));
@@ -189,6 +205,11 @@ export function createShell(config: ChatOverlayConfig): Shell {
     tools: new Set(),
     patches: [],
     keys: [relayKey(config), key],
+    start() {
+      tearDown = config.setup?.(overlay);
+      if (shell.state.open || wasBusy) connect();
+    },
+    load: (chunk) => Promise.all([chunk.catch(failToLoad), withEngine((engine) => engine)]),
     update(changes) {
       shell.state = Object.assign({ ...shell.state }, changes);
       shell.emit("state" as "open", undefined);
@@ -200,8 +221,5 @@ export function createShell(config: ChatOverlayConfig): Shell {
     },
   };
 
-  let tearDown: ReturnType<NonNullable<ChatOverlayConfig["setup"]>>;
-  tearDown = config.setup?.(overlay);
-  if (shell.state.open || stored("localStorage", `${key}busy`)) connect();
   return shell;
 }

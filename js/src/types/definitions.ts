@@ -3,6 +3,7 @@
 import type { ChatOverlay } from "./overlay.ts";
 import type { Schema } from "./schema.ts";
 import type { Failure, Json, OverlayState, ToolCall, ToolProgress, WidgetInstance } from "./state.ts";
+import type { Wording } from "./wording.ts";
 
 export type DeepPartial<T> = T extends readonly (infer Item)[]
   ? DeepPartial<Item>[]
@@ -13,6 +14,8 @@ export type DeepPartial<T> = T extends readonly (infer Item)[]
 interface RenderBase {
   readonly instance: WidgetInstance;
   readonly overlay: ChatOverlay;
+  /** The visitor's language. */
+  readonly wording: Wording;
   /** This widget's actions so far, oldest first. They are durable, so a reload shows the same outcome. */
   readonly calls: readonly ToolCall[];
   /** Sends `widget.action`. Resolves to the handler's output and rejects with its error. */
@@ -68,7 +71,7 @@ export interface WidgetDefinition<Props = unknown, Request = unknown> {
   readonly actions?: Readonly<Record<string, WidgetActionDefinition>>;
   // biome-ignore lint/suspicious/noConfusingVoidType: a renderer need not return anything
   render(el: HTMLElement, context: RenderContext<Props>): Rendered<Props> | void;
-  /** Shown in place of `render` until the widget is ready. */
+  /** Shown in place of `render` until the widget is ready. It and `error` may return `{ destroy }`. */
   loading?(el: HTMLElement, context: RenderContext<Props>): void;
   error?(el: HTMLElement, context: { error: Failure; instance: WidgetInstance; overlay: ChatOverlay }): void;
 }
@@ -101,9 +104,9 @@ export interface ToolDefinition<Args = unknown> {
   /** Fetches what the tool loads lazily, for `overlay.prefetch()`. */
   prefetch?(options: { model?: boolean }): Promise<void>;
   /** Fills the approval card with what will happen. By default the card lists the arguments. */
-  preview?(el: HTMLElement, args: Args): void | Promise<void>;
+  preview?(el: HTMLElement, args: Args, wording: Wording): void | Promise<void>;
   /** Adds to a finished call's card: a diff, say, with Undo. */
-  renderResult?(el: HTMLElement, call: ToolCall, overlay: ChatOverlay): void;
+  renderResult?(el: HTMLElement, call: ToolCall, overlay: ChatOverlay, wording: Wording): void;
 }
 
 export type SuggestionProvider = (input: {

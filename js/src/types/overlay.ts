@@ -16,11 +16,14 @@ import type {
   Translation,
   UiEventFrame,
 } from "./transport.ts";
+import type { LanguageOptions } from "./wording.ts";
 
 export interface Theme {
   readonly brand?: string;
   /** The line that an empty conversation shows. */
   readonly welcome?: string;
+  /** `side` docks to the window's edge. `inline` fills the element that it is mounted in, and is always open. */
+  readonly layout?: "floating" | "side" | "inline";
   readonly position?: "bottom-right" | "bottom-left";
   readonly colorScheme?: "auto" | "light" | "dark";
   readonly unstyled?: boolean;
@@ -28,7 +31,7 @@ export interface Theme {
   readonly contactUrl?: string;
 }
 
-export interface ChatOverlayConfig {
+export interface ChatOverlayConfig extends LanguageOptions {
   /** The relay's URL, such as `https://chat.example/assistant`. Short for a `sessionstreamTransport`. */
   readonly relay?: string;
   readonly transport?: SessionstreamTransport | ChatTransport;

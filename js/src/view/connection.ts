@@ -1,8 +1,8 @@
 /** The connection's state: a word in the header, and a banner when the user should know more. */
 
-import type { Connection } from "../types/state.ts";
+import type { Connection, OverlayState } from "../types/state.ts";
 import type { Part, ViewContext } from "./context.ts";
-import { button, el, whenChanged } from "./dom.ts";
+import { button, el, icon, whenChanged } from "./dom.ts";
 import { createLink } from "./url-policy.ts";
 
 export function createPresence({ strings }: ViewContext): Part {
@@ -19,6 +19,7 @@ export function createPresence({ strings }: ViewContext): Part {
   return { element, paint: (state) => show(state.connection) };
 }
 
+/** Also says that a person has been asked for, or has joined. */
 export function createConnectionBanner(view: ViewContext): Part {
   const { host, strings } = view;
   const element = el("div");
@@ -32,8 +33,10 @@ export function createConnectionBanner(view: ViewContext): Part {
     host.overlay.hydrate().catch(() => view.toast(strings.actionFailed));
   };
 
-  const show = whenChanged((connection: Connection) => {
+  const show = whenChanged((connection: Connection, handoff: OverlayState["handoff"]) => {
     element.replaceChildren();
+    const person = { none: "", requested: strings.handoffRequested, joined: strings.handoffJoined }[handoff];
+    if (person) element.append(el("div", "handoff", icon("person"), person));
     const text = texts[connection];
     if (!text) return;
     const banner = element.appendChild(el("div", `banner ${connection}`, el("span", "", text)));
@@ -42,5 +45,5 @@ export function createConnectionBanner(view: ViewContext): Part {
     const contact = connection === "unavailable" && view.urls.linkUrl(host.config.theme?.contactUrl);
     if (contact) banner.appendChild(createLink(contact)).append(strings.contact);
   });
-  return { element, paint: (state) => show(state.connection) };
+  return { element, paint: (state) => show(state.connection, state.handoff) };
 }

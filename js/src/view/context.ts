@@ -2,12 +2,14 @@
 
 import type { OverlayState } from "../types/state.ts";
 import type { ViewHost } from "../types/view.ts";
+import type { Wording } from "../types/wording.ts";
 import { el } from "./dom.ts";
 import { english, type Strings } from "./strings.ts";
 import { createUrlPolicy, type UrlPolicy } from "./url-policy.ts";
 
 export interface ViewContext {
   readonly host: ViewHost;
+  readonly wording: Wording;
   readonly strings: Strings;
   readonly urls: UrlPolicy;
   /** Aborted when the view is taken down. */
@@ -31,7 +33,7 @@ export interface Part {
 
 const TOAST_MS = 6000;
 
-export function createViewContext(host: ViewHost, signal: AbortSignal, strings = english): ViewContext {
+export function createViewContext(host: ViewHost, signal: AbortSignal, wording: Wording): ViewContext {
   const { root } = host;
   const sheets = new Map<string, CSSStyleSheet>();
   signal.addEventListener("abort", () => {
@@ -44,6 +46,7 @@ export function createViewContext(host: ViewHost, signal: AbortSignal, strings =
   toasts.ariaLive = "assertive";
   const announcements = el("div", "visually-hidden");
   announcements.ariaLive = "polite";
+  announcements.lang = wording.locale;
   const showBriefly = (region: HTMLElement, element: HTMLElement): void => {
     region.append(element);
     setTimeout(() => element.remove(), TOAST_MS);
@@ -51,7 +54,8 @@ export function createViewContext(host: ViewHost, signal: AbortSignal, strings =
 
   return {
     host,
-    strings,
+    wording,
+    strings: wording.strings("chat", english),
     signal,
     urls: createUrlPolicy(host.config.imageOrigins),
     announcements,
@@ -98,4 +102,9 @@ export function guarded<Result>(
     onFailure(cause);
     return undefined;
   }
+}
+
+/** For something that is about to happen on the page: closes the chat if it covers the page. */
+export function revealPage({ host }: ViewContext): void {
+  if (host.root.querySelector(".chat-panel[aria-modal]")) host.overlay.close();
 }

@@ -61,8 +61,8 @@ const ICONS = {
   close: "m6 6 12 12M18 6 6 18",
   copy: "M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2M5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1",
   down: "M12 5v14m-6-6 6 6 6-6",
+  person: "M12 4a4 4 0 1 0 .01 0M4.5 20c1-6 14-6 15 0",
   retry: "M4 4v5h5M4.5 9A8 8 0 1 1 4.3 14",
-  shield: "m12 3 7.5 3v5.5c0 4.5-3 8-7.5 9.5-4.5-1.5-7.5-5-7.5-9.5V6zm-3 9 2.2 2.2L15 10",
   skip: "M12 3a9 9 0 1 0 .01 0M6 6l12 12",
   spark: "M12 3c.7 5.5 3.5 8.3 9 9-5.5.7-8.3 3.5-9 9-.7-5.5-3.5-8.3-9-9 5.5-.7 8.3-3.5 9-9z",
   stop: "M7 7h10v10H7z",
@@ -71,12 +71,15 @@ const ICONS = {
 
 export type Icon = keyof typeof ICONS;
 
-export function icon(shape: Icon): SVGElement {
+/** A lazy part passes its own `outline`, on a grid of 24. */
+export function icon(shape: Icon): SVGElement;
+export function icon(name: string, outline: string): SVGElement;
+export function icon(shape: string, outline = ICONS[shape as Icon]): SVGElement {
   const namespace = "http://www.w3.org/2000/svg";
   const svg = document.createElementNS(namespace, "svg");
   svg.setAttribute("class", `chat-icon ${shape}`);
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.ariaHidden = "true";
-  svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", ICONS[shape]);
+  svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", outline);
   return svg;
 }

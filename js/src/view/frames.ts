@@ -49,12 +49,8 @@ export function followChanges(host: ViewHost, signal: AbortSignal, paint: (chang
   };
 
   const unsubscribe = host.onChange((items, replaced) => {
-    changes.replaced ||= replaced;
+    addChanges(changes, items, replaced);
     changes.elsewhere ||= items.length === 0;
-    for (const item of items) {
-      const key = itemKey(item);
-      changes.items.set(key, merge(changes.items.get(key), item));
-    }
     const streaming = items.length > 0 && !replaced && items.every((item) => isGrowing(host, item));
     if (!streaming || rest === undefined) request();
   });
@@ -64,6 +60,14 @@ export function followChanges(host: ViewHost, signal: AbortSignal, paint: (chang
     clearTimeout(rest);
   });
   paint({ items: new Map(), replaced: true });
+}
+
+export function addChanges(changes: Changes, items: Iterable<ItemChange>, replaced: boolean): void {
+  changes.replaced ||= replaced;
+  for (const item of items) {
+    const key = itemKey(item);
+    changes.items.set(key, merge(changes.items.get(key), item));
+  }
 }
 
 function restAfter({ items }: Changes, cost: number): number {

@@ -1,6 +1,6 @@
 /** The host element and its launcher button: all that a page shows, and loads, until the chat is opened. */
 
-import type { Theme } from "../types/overlay.ts";
+import type { ChatOverlayConfig, Theme } from "../types/overlay.ts";
 
 export interface Launcher {
   readonly element: HTMLElement;
@@ -8,14 +8,25 @@ export interface Launcher {
   readonly launcher: HTMLButtonElement;
 }
 
-export function createLauncher(theme: Theme | undefined, onClick: () => void): Launcher {
+/** Here, because a page that never opens the chat loads no language. */
+const LABELS: Readonly<Record<string, string>> = {
+  ar: "فتح الدردشة",
+  de: "Chat öffnen",
+  es: "Abrir chat",
+  fr: "Ouvrir le chat",
+  ja: "チャットを開く",
+};
+
+export function createLauncher({ theme, locale, strings }: ChatOverlayConfig, onClick: () => void): Launcher {
   // Not a div, which pages hide when it looks empty.
   const element = document.createElement("chat-overlay-root");
   const root = element.attachShadow({ mode: "open" });
   const launcher = root.appendChild(document.createElement("button"));
   launcher.type = "button";
   launcher.part = launcher.className = "launcher";
-  launcher.setAttribute("aria-label", "Open chat");
+  const [language = ""] = (locale || document.documentElement.lang).toLowerCase().split(/[-_]/);
+  launcher.setAttribute("aria-label", strings?.open ?? LABELS[language] ?? "Open chat");
+  launcher.hidden = theme?.layout === "inline";
   launcher.onclick = () => onClick();
 
   const namespace = "http://www.w3.org/2000/svg";
@@ -48,6 +59,6 @@ function launcherStyles(theme: Theme | undefined): string {
     "display:grid;place-items:center;width:56px;height:56px;border:1px solid #0000;border-radius:50%;" +
     "background:var(--_accent);color:var(--_on-accent);fill:currentColor;cursor:pointer;" +
     "box-shadow:0 6px 20px #0004;outline-offset:3px}" +
-    "@media print{.launcher{display:none}}"
+    "[hidden]{display:none!important}@media print{.launcher{display:none}}"
   );
 }

@@ -20,12 +20,13 @@ export class MessageView {
   ) {
     const { strings } = view;
     this.body = autoDirection(el("div", role === "user" ? "bubble" : "markdown"));
+    this.body.lang = view.wording.locale;
     this.element = el("div", `message ${role}`);
     if (role === "reasoning") {
       const summary = el("summary", "summary", icon("spark"), this.summary, icon("chevron"));
       this.element.append(el("details", "details", summary, this.body));
     } else if (role === "operator") {
-      this.element.append(el("div", "author", strings.operator), this.body);
+      this.element.append(el("div", "author", icon("person"), strings.operator), this.body);
     } else {
       // Only screen readers need the speaker, and as a label it stays out of selected text.
       this.element.role = "article";
@@ -38,6 +39,11 @@ export class MessageView {
   get spokenText(): string {
     const blocks = this.body.querySelectorAll("p,h1,h2,h3,h4,h5,h6,th,td,pre");
     return Array.from(blocks, (block) => block.textContent).join("\n");
+  }
+
+  /** Puts `extra` between the text and the footer. */
+  addBelow(extra: HTMLElement): void {
+    this.body.after(extra);
   }
 
   /** `appended` is what the content has gained since the last call, where that is known. */
@@ -72,6 +78,12 @@ export class MessageView {
       this.stream = new MarkdownStream(this.body, {
         urls: this.view.urls,
         frame: (block, language) => frame(this.view, block, language),
+        // Colour is an extra: if it cannot load, the code stays plain.
+        onCode: (code, language) =>
+          import("./highlight.ts").then(
+            (module) => module.highlight(this.view, code, language),
+            () => {},
+          ),
       });
       this.stream.write(content);
     }

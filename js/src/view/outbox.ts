@@ -3,8 +3,7 @@
 import type { OutboxMessage } from "../types/state.ts";
 import type { Part, ViewContext } from "./context.ts";
 import { autoDirection, button, el, whenChanged } from "./dom.ts";
-import { isRateLimit, withRetryTime } from "./failures.ts";
-import type { Strings } from "./strings.ts";
+import { explain, isOverBudget, isRateLimit, withRetryTime } from "./failures.ts";
 
 interface Row {
   readonly element: HTMLElement;
@@ -28,7 +27,7 @@ export function createOutbox(view: ViewContext, onEdit: (text: string) => void):
       rows.set(message.id, row);
       const occupant = element.children[index] ?? null;
       if (occupant !== row.element) element.insertBefore(row.element, occupant);
-      row.show(message.status, noteFor(view.strings, message));
+      row.show(message.status, noteFor(view, message));
     }
   });
   return { element, paint: (state) => show(state.outbox) };
@@ -56,10 +55,12 @@ function createRow(view: ViewContext, { id, text }: OutboxMessage, onEdit: (text
   return { element, show };
 }
 
-function noteFor(strings: Strings, { status, error }: OutboxMessage): string {
+function noteFor(view: ViewContext, { status, error }: OutboxMessage): string {
+  const { strings } = view;
   if (status !== "failed") {
-    return isRateLimit(error) ? withRetryTime(strings, strings.sendsLater, error) : strings[status];
+    return isRateLimit(error) ? withRetryTime(view, strings.sendsLater, error) : strings[status];
   }
-  if (isRateLimit(error)) return `${strings.notSent} ${withRetryTime(strings, strings.rateLimited, error)}`;
+  if (isRateLimit(error)) return `${strings.notSent} ${withRetryTime(view, strings.rateLimited, error)}`;
+  if (isOverBudget(error)) return `${strings.notSent} ${explain(view, error)}`;
   return error?.code === "TOO_LARGE" ? `${strings.notSent} ${strings.tooLong}` : strings.notSent;
 }

@@ -1,6 +1,6 @@
-/** The floating window: opening and closing, focus, and filling the screen of a phone. */
+/** The window in each layout: opening and closing, focus, and filling the screen of a phone. */
 
-import type { ViewContext } from "./context.ts";
+import { revealPage, type ViewContext } from "./context.ts";
 import { el, icon } from "./dom.ts";
 import { containKeys, isComposing } from "./keyboard.ts";
 
@@ -10,6 +10,10 @@ const FULL_SCREEN = "(max-width: 520px), (max-height: 440px)";
 export class Panel {
   readonly element = el("div", "panel");
   private open: boolean | undefined;
+  private unread = 0;
+  private readonly inline: boolean;
+  /** Has the page make room for a side panel. */
+  private readonly room = new CSSStyleSheet({ disabled: true });
   private opener: Element | null = null;
   private readonly fullScreen = matchMedia(FULL_SCREEN);
 
@@ -20,43 +24,54 @@ export class Panel {
     children: readonly HTMLElement[],
   ) {
     const { element } = this;
-    const { host, signal } = view;
-    element.role = "dialog";
+    const { host, signal, wording } = view;
+    const { layout = "floating", position = "bottom-right", unstyled } = host.config.theme ?? {};
+    this.inline = host.launcher.hidden = layout === "inline";
+    host.launcher.ariaLabel = view.strings.open;
+    element.role = this.inline ? "region" : "dialog";
+    element.lang = host.launcher.lang = wording.language;
+    if (wording.direction) element.dir = wording.direction;
     element.ariaLabel = label;
     element.tabIndex = -1;
-    element.hidden = true;
-    element.dataset.position = host.config.theme?.position ?? "bottom-right";
+    element.hidden = !this.inline;
+    element.dataset.layout = host.launcher.dataset.layout = layout;
+    element.dataset.position = position;
     element.append(...children);
     containKeys(element);
-    element.addEventListener("keydown", (event) => this.onKey(event));
+    if (!this.inline) element.addEventListener("keydown", (event) => this.onKey(event));
+    element.addEventListener("click", ({ target }) => {
+      if ((target as Element).closest("a[href]:not([target], [download])")) revealPage(view);
+    });
 
     const closeIcon = icon("chevron");
-    if (!host.config.theme?.unstyled) {
+    if (!unstyled && !this.inline) {
       host.launcher.append(closeIcon);
       this.fitViewport();
+      if (layout === "side") this.makeRoom(position === "bottom-left" ? "left" : "right");
     }
     host.root.append(element);
     signal.addEventListener("abort", () => {
       element.remove();
       closeIcon.remove();
       host.launcher.ariaExpanded = null;
-      this.markUnread(false);
+      this.showUnread(0);
     });
   }
 
   setOpen(open: boolean): void {
-    if (open === this.open) return;
+    if (open === this.open || this.inline) return;
     const { launcher, root } = this.view.host;
-    const hadFocus = this.element.contains(root.activeElement);
+    // The second also sees the focus in slotted content.
+    const hadFocus = this.element.contains(root.activeElement) || this.element.matches(":focus-within");
     // A panel that comes back open after a page load must not take the focus from the page.
     const asked =
       this.open === false || root.activeElement === launcher || navigator.userActivation?.isActive;
     this.open = open;
-    this.element.hidden = !open;
+    this.element.hidden = this.room.disabled = !open;
+    if (open) this.opener = root.activeElement ?? document.activeElement;
     launcher.ariaExpanded = `${open}`;
     if (open) {
-      this.markUnread(false);
-      this.opener = root.activeElement ?? document.activeElement;
+      this.showUnread(0);
       if (asked) this.focus();
     } else if (hadFocus) {
       const { opener } = this;
@@ -71,11 +86,26 @@ export class Panel {
     (matchMedia("(pointer: coarse)").matches ? this.element : this.input).focus({ preventScroll: true });
   }
 
-  markUnread(unread: boolean): void {
-    const { host, strings } = this.view;
-    const shown = unread && !this.open;
-    host.launcher.classList.toggle("unread", shown);
-    host.launcher.ariaDescription = shown ? strings.unread : null;
+  countUnread(): void {
+    if (this.open === false) this.showUnread(this.unread + 1);
+  }
+
+  private showUnread(count: number): void {
+    const { host, strings, wording } = this.view;
+    this.unread = count;
+    host.launcher.classList.toggle("unread", count > 0);
+    host.launcher.dataset.unread = count > 9 ? "9+" : `${count}`;
+    host.launcher.ariaDescription = count ? wording.fill(strings.unread, { count }) : null;
+  }
+
+  /** In a narrower window too little of the page would be left, so the panel lies over it. */
+  private makeRoom(side: string): void {
+    const { room } = this;
+    room.replaceSync(`@media screen and (min-width:900px){html{margin-${side}:var(--chat-width,408px)}}`);
+    document.adoptedStyleSheets = [...document.adoptedStyleSheets, room];
+    this.view.signal.addEventListener("abort", () => {
+      document.adoptedStyleSheets = document.adoptedStyleSheets.filter((sheet) => sheet !== room);
+    });
   }
 
   private onKey(event: KeyboardEvent): void {
@@ -83,7 +113,7 @@ export class Panel {
       // Or a modal dialog around the overlay would close as well.
       event.preventDefault();
       this.view.host.overlay.close();
-    } else if (event.key === "Tab" && this.element.ariaModal) {
+    } else if (event.key === "Tab" && this.element.ariaModal && this.element.contains(this.input)) {
       this.wrapFocus(event);
     }
   }

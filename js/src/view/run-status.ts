@@ -1,9 +1,9 @@
 /** What follows the last row: that the assistant is thinking, or why it stopped and a way to retry. */
 
-import type { Failure, OverlayState } from "../types/state.ts";
+import type { OverlayState } from "../types/state.ts";
 import type { Part, ViewContext } from "./context.ts";
 import { button, el, icon, whenChanged } from "./dom.ts";
-import { isRateLimit, withRetryTime } from "./failures.ts";
+import { explain } from "./failures.ts";
 
 type Shown = "nothing" | "thinking" | "retry" | "error";
 
@@ -35,17 +35,12 @@ export function createRunStatus(view: ViewContext): Part {
     }
   });
 
-  const explain = (error: Failure | undefined): string => {
-    if (isRateLimit(error)) return withRetryTime(strings, strings.busy, error);
-    return error?.code === "MODEL_REFUSED" ? strings.refused : strings.runFailed;
-  };
-
   return {
     element,
     paint(state) {
       const error = state.runError;
       const detail = host.config.debug && error ? `${error.code}: ${error.message}` : undefined;
-      show(shownFor(view, state), explain(error), detail);
+      show(shownFor(view, state), explain(view, error), detail);
     },
   };
 }

@@ -1,11 +1,12 @@
-/** Every word that the view shows or announces. `{name}` marks a value to fill in. */
+/** The words of the window itself: the section "chat". `{name}` marks a value to fill in. */
 
 export const english = {
   brand: "Assistant",
   welcome: "Hi! How can I help?",
   disclosure: "AI assistant. Answers can be wrong.",
+  open: "Open chat",
   close: "Close chat",
-  unread: "New message",
+  unread: "New messages: {count}",
   conversation: "Conversation",
   jumpToLatest: "Jump to latest",
   suggestions: "Suggestions",
@@ -51,46 +52,17 @@ export const english = {
   rateLimited: "That is a lot of messages at once. Please try again {when}.",
   sendsLater: "That is a lot of messages at once. This one will be sent {when}.",
   busy: "The assistant is very busy. Please try again {when}.",
+  limitReached: "The chat has reached its limit for now. Please try again {when}.",
+  noAnswer: "The assistant did not answer. Please try again {when}.",
+  conversationFull: "This conversation has grown too long. Please start a new one.",
   soon: "in a minute",
+  later: "later",
   at: "at {time}",
 
-  toolRunning: "Running",
-  toolDone: "Done",
-  toolFailed: "Failed",
-  toolDenied: "Not allowed",
-  toolCancelled: "Cancelled",
-  toolUnknown: "Outcome unknown",
-  toolInput: "Input",
-  toolOutput: "Result",
-  toolError: "Error",
-  /** A tool or task that is not listed shows its own name, in words. */
-  tools: {
-    "opfs.list_dir": "List files",
-    "opfs.read_text": "Read file",
-    "opfs.write_text": "Write file",
-    "opfs.edit_text": "Edit file",
-    "opfs.move": "Move file",
-    "opfs.remove": "Delete file",
-    "wasm.run_task grep": "Search files",
-    "wasm.run_task search": "Search by meaning",
-    "wasm.run_task tokenize": "Count words",
-    "wasm.run_task transcode": "Convert text",
-    "wasm.run_task embed": "Analyse text",
-    "conversation.summarize": "Summarise the conversation",
-  } as Readonly<Record<string, string>>,
-  approval: "The assistant asks for your permission",
-  allow: "Allow",
-  deny: "Deny",
-  consentFiles:
-    "File content will be sent to the assistant. If you allow this, it can read your files for the rest of this conversation.",
-  consentOther: "This also allows “{name}” for the rest of this conversation.",
-
-  widgetLoading: "Loading…",
-  widgetFallback: "This content could not be shown.",
+  handoffRequested: "A person has been asked to join. You can keep writing here.",
+  handoffJoined: "A person has joined the conversation.",
+  loading: "Loading…",
+  notShown: "This content could not be shown.",
 };
 
 export type Strings = typeof english;
-
-export function fill(template: string, values: Readonly<Record<string, string>>): string {
-  return template.replace(/\{(\w+)\}/g, (all, name: string) => values[name] ?? all);
-}

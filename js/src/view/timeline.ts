@@ -2,19 +2,23 @@
 
 import type { OverlayState, TimelineItem, ToolCall } from "../types/state.ts";
 import type { ItemChange } from "../types/view.ts";
+import type { ToolCallView, WidgetOutlet } from "./cards/index.ts";
 import type { ViewContext } from "./context.ts";
 import { el } from "./dom.ts";
 import { type Changes, itemKey } from "./frames.ts";
+import type { LazyCards } from "./lazy-cards.ts";
 import { MessageView } from "./message.ts";
-import { ToolCallView } from "./tool-call.ts";
-import { toolTitle } from "./tool-words.ts";
-import { WidgetOutlet } from "./widget-outlet.ts";
 
 /** Rows sit in pages, so that layout skips a long history a page at a time. */
 const PAGE_SIZE = 20;
 const NO_CALLS: readonly ToolCall[] = [];
 
-type Row = MessageView | ToolCallView | WidgetOutlet;
+/** A `MessageView`, a `ToolCallView`, a `WidgetOutlet`, or what stands in until the last two have loaded. */
+interface Row {
+  readonly element: HTMLElement;
+  readonly standsIn?: boolean;
+  destroy?(): void;
+}
 
 export class Timeline {
   readonly element = el("div", "timeline");
@@ -23,11 +27,14 @@ export class Timeline {
   /** Rows that depend on a definition, which can be registered at any time. */
   private readonly defined = new Map<string, TimelineItem>();
   private readonly actions = new Map<string, readonly ToolCall[]>();
+  /** The item before each, to find the calls that led to an answer. */
+  private readonly before = new Map<string, TimelineItem | undefined>();
   private readonly announced = new WeakSet<Row>();
 
   /** `onNews` hears of each answer that finishes and each approval that is asked for, but not of history. */
   constructor(
     private readonly view: ViewContext,
+    private readonly cards: LazyCards,
     private readonly onNews: (text: string) => void,
   ) {
     view.signal.addEventListener("abort", () => {
@@ -82,6 +89,7 @@ export class Timeline {
     for (const [offset, item] of placed.entries()) {
       const index = start + offset;
       const page = pages[Math.floor(index / PAGE_SIZE)] ?? this.element.appendChild(el("div", "page"));
+      this.before.set(itemKey(item), timeline[index - 1]);
       const { element } = this.rowFor(item);
       const occupant = page.children[index % PAGE_SIZE] ?? null;
       if (occupant !== element) page.insertBefore(element, occupant);
@@ -92,53 +100,73 @@ export class Timeline {
 
   private rowFor(item: TimelineItem): Row {
     const key = itemKey(item);
-    let row = this.rows.get(key);
-    if (row) return row;
-    const { view } = this;
+    const { view, cards } = this;
+    const old = this.rows.get(key);
+    if (old && !(old.standsIn && cards.module)) return old;
+    let row: Row;
     if (item.kind === "message") {
       row = new MessageView(view, view.host.message(item.id)?.role ?? "assistant");
     } else {
-      row = item.kind === "widget" ? new WidgetOutlet(view) : new ToolCallView(view);
+      row = cards.module?.createCard(view, item.kind) ?? { element: cards.standIn(), standsIn: true };
+      old?.element.replaceWith(row.element);
       this.defined.set(key, item);
     }
     this.rows.set(key, row);
     return row;
   }
 
-  private update(key: string, { id, appended }: ItemChange, live: boolean): void {
+  private update(key: string, item: ItemChange, live: boolean): void {
     const { host, strings } = this.view;
-    const row = this.rows.get(key);
+    const { id, kind, appended } = item;
+    const row = this.rows.has(key) && this.rowFor(item);
+    if (!row || row.standsIn) return;
     if (row instanceof MessageView) {
       const message = host.message(id);
       if (!message) return;
       row.update(message, appended);
       const { role, status } = message;
-      if (role === "user" || role === "reasoning" || status === "streaming" || !this.isNews(row, live))
-        return;
-      this.onNews(status === "complete" ? row.spokenText : strings[status]);
-    } else if (row instanceof ToolCallView) {
+      if (role === "user" || role === "reasoning" || status === "streaming" || !this.isFirstTime(row)) return;
+      const sources =
+        role === "assistant" && this.cards.module?.citeSources(this.view, this.callsBefore(key));
+      if (sources) row.addBelow(sources);
+      if (live && !row.element.hidden) this.onNews(status === "complete" ? row.spokenText : strings[status]);
+    } else if (kind === "toolCall") {
       const call = host.toolCall(id);
       if (!call) return;
-      row.update(call);
-      if (!call.needsApproval || call.result || !this.isNews(row, live)) return;
-      this.onNews(`${strings.approval}: ${toolTitle(strings, call)}`);
+      const card = row as ToolCallView;
+      card.update(call);
+      if (call.needsApproval && !call.result && this.isFirstTime(row) && live) this.onNews(card.spokenText);
     } else {
       const widget = host.widget(id);
-      if (widget) row?.update(widget, this.actions.get(id) ?? NO_CALLS);
+      if (widget) (row as WidgetOutlet).update(widget, this.actions.get(id) ?? NO_CALLS);
     }
   }
 
-  private isNews(row: Row, live: boolean): boolean {
+  /** Those since the last thing that anyone said. */
+  private callsBefore(key: string): ToolCall[] {
+    const { host } = this.view;
+    const calls: ToolCall[] = [];
+    for (let item = this.before.get(key); item; item = this.before.get(itemKey(item))) {
+      const message = item.kind === "message" && host.message(item.id);
+      if (message && message.role !== "reasoning" && message.content) break;
+      const call = item.kind === "toolCall" && host.toolCall(item.id);
+      if (call) calls.push(call);
+    }
+    return calls.reverse();
+  }
+
+  private isFirstTime(row: Row): boolean {
     const fresh = !this.announced.has(row);
     this.announced.add(row);
-    return fresh && live;
+    return fresh;
   }
 
   private drop(key: string): void {
     const row = this.rows.get(key);
     this.rows.delete(key);
     this.defined.delete(key);
-    if (row instanceof WidgetOutlet) row.destroy();
+    this.before.delete(key);
+    row?.destroy?.();
     row?.element.remove();
   }
 }

@@ -3,7 +3,8 @@
 import type { OverlayState } from "../types/state.ts";
 import type { ViewContext } from "./context.ts";
 import { autoDirection, el, icon, iconButton, whenChanged } from "./dom.ts";
-import type { Changes } from "./frames.ts";
+import { addChanges, type Changes } from "./frames.ts";
+import { LazyCards } from "./lazy-cards.ts";
 import { createOutbox } from "./outbox.ts";
 import { createRunStatus } from "./run-status.ts";
 import { followEnd } from "./scroll.ts";
@@ -24,7 +25,14 @@ export interface TranscriptEvents {
 
 export function createTranscript(view: ViewContext, events: TranscriptEvents): Transcript {
   const { host, strings, signal } = view;
-  const timeline = new Timeline(view, (text) => {
+  /** The changes that wait for the cards to load, so that everything appears together. */
+  let held: Changes | undefined;
+  const cards = new LazyCards(view, () => {
+    const changes = { items: new Map(), replaced: false, ...held, elsewhere: true };
+    held = undefined;
+    paint(host.overlay.getState(), changes);
+  });
+  const timeline = new Timeline(view, cards, (text) => {
     view.announce(text);
     events.onNews();
   });
@@ -53,14 +61,18 @@ export function createTranscript(view: ViewContext, events: TranscriptEvents): T
     welcome.hidden = !empty;
   });
 
-  return {
-    element: el("div", "transcript", welcome, log, jump),
-    jumpToLatest,
-    paint(state, changes) {
-      showWelcome(state.timeline.length + state.outbox.length === 0 && state.status === "idle");
-      status.paint(state);
-      outbox.paint(state);
-      timeline.paint(state, changes);
-    },
-  };
+  function paint(state: OverlayState, changes: Changes): void {
+    if (cards.holdsUp(state.timeline)) {
+      held ??= { items: new Map(), replaced: false };
+      addChanges(held, changes.items.values(), changes.replaced);
+      return;
+    }
+    showWelcome(state.timeline.length + state.outbox.length === 0 && state.status === "idle");
+    status.paint(state);
+    outbox.paint(state);
+    timeline.paint(state, changes);
+  }
+
+  welcome.hidden = true;
+  return { element: el("div", "transcript", welcome, log, jump), jumpToLatest, paint };
 }

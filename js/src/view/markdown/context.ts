@@ -6,6 +6,8 @@ export interface MarkdownOptions {
   readonly urls: UrlPolicy;
   /** Returns what stands in the document for a code block or a table: it, or a frame around it. */
   frame(block: HTMLElement, language: string): HTMLElement;
+  /** Hears of each code block that names its language, once it is whole. */
+  onCode?(code: HTMLElement, language: string): void;
 }
 
 export interface MarkdownContext extends MarkdownOptions {

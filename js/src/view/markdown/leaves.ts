@@ -98,8 +98,8 @@ export class CodeBlock implements Leaf {
     parent: HTMLElement,
     readonly fence: string,
     readonly indent: number,
-    language: string,
-    context: MarkdownContext,
+    private readonly language: string,
+    private readonly context: MarkdownContext,
   ) {
     const block = document.createElement("pre");
     this.code = append(block, "code");
@@ -123,5 +123,9 @@ export class CodeBlock implements Leaf {
 
   endLine(): void {
     this.write("\n");
+  }
+
+  close(): void {
+    if (this.language) this.context.onCode?.(this.code, this.language);
   }
 }

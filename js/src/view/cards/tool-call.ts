@@ -1,11 +1,11 @@
 /** One tool call: an approval card while it waits, then a line of activity with details on demand. */
 
-import type { ToolDefinition } from "../types/definitions.ts";
-import type { ToolCall, ToolProgress, ToolResult } from "../types/state.ts";
+import type { ToolDefinition } from "../../types/definitions.ts";
+import type { ToolCall, ToolProgress, ToolResult } from "../../types/state.ts";
+import { guarded, type ViewContext } from "../context.ts";
+import { autoDirection, el, type Icon, icon, scrollable, whenChanged } from "../dom.ts";
 import { approvalCard } from "./approval.ts";
-import { guarded, type ViewContext } from "./context.ts";
-import { autoDirection, el, type Icon, icon, scrollable, whenChanged } from "./dom.ts";
-import type { Strings } from "./strings.ts";
+import { type CardStrings, cardStrings } from "./strings.ts";
 import { asText, toolSubject, toolTitle } from "./tool-words.ts";
 
 const MAX_DETAIL_LENGTH = 20_000;
@@ -21,6 +21,11 @@ export class ToolCallView {
 
   constructor(private readonly view: ViewContext) {
     this.details.ontoggle = () => this.showDetails();
+  }
+
+  /** What a screen reader should hear of a request for approval. */
+  get spokenText(): string {
+    return `${cardStrings(this.view).approval}: ${toolTitle(this.view, this.call)}`;
   }
 
   update(call: ToolCall): void {
@@ -41,7 +46,7 @@ export class ToolCallView {
 
       // The summary keeps its node, and so the focus, when the call ends.
       const summary = this.details.firstElementChild ?? this.details.appendChild(el("summary", "summary"));
-      summary.replaceChildren(...summaryOf(view.strings, call));
+      summary.replaceChildren(...summaryOf(view, call));
       this.showDetails();
       if (!this.details.parentNode) element.replaceChildren(this.details, this.progress);
       this.progress.nextSibling?.remove();
@@ -54,16 +59,16 @@ export class ToolCallView {
     this.progress.replaceChildren(progress?.message ?? "");
     if (!progress?.total) return;
     const bar = this.progress.appendChild(el("progress"));
-    bar.ariaLabel = this.view.strings.toolRunning;
+    bar.ariaLabel = cardStrings(this.view).toolRunning;
     bar.setAttribute("max", `${progress.total}`);
     bar.setAttribute("value", `${progress.done ?? 0}`);
   });
 
   private showResult(definition: ToolDefinition): void {
-    const { host } = this.view;
+    const { host, wording } = this.view;
     const target = this.element.appendChild(el("div", "tool-result"));
     guarded(
-      () => definition.renderResult?.(target, this.call, host.overlay),
+      () => definition.renderResult?.(target, this.call, host.overlay, wording),
       (cause) => {
         target.remove();
         host.report("RENDER_FAILED", `renderResult of the tool "${definition.name}" threw: ${cause}`, cause);
@@ -74,7 +79,7 @@ export class ToolCallView {
   private showDetails(): void {
     this.details.children[1]?.remove();
     if (!this.details.open) return;
-    const { strings } = this.view;
+    const strings = cardStrings(this.view);
     const { tool, args, result } = this.call;
     const body = this.details.appendChild(el("div", "tool-details"));
     const section = (label: string, value: unknown): void => {
@@ -96,18 +101,18 @@ function phaseOf({ result, needsApproval, purpose }: ToolCall): Phase {
   return result ? "ended" : "running";
 }
 
-function summaryOf(strings: Strings, call: ToolCall): Node[] {
-  const [shape, outcome] = outcomeOf(strings, call.result);
+function summaryOf(view: ViewContext, call: ToolCall): Node[] {
+  const [shape, outcome] = outcomeOf(cardStrings(view), call.result);
   return [
     shape ? icon(shape) : el("span", "spinner"),
-    el("span", "tool-title", toolTitle(strings, call)),
+    el("span", "tool-title", toolTitle(view, call)),
     autoDirection(el("span", "tool-subject", toolSubject(call))),
     el("span", call.result?.ok === false ? "mark" : "visually-hidden", outcome),
     icon("chevron"),
   ];
 }
 
-function outcomeOf(strings: Strings, result: ToolResult | undefined): [Icon | undefined, string] {
+function outcomeOf(strings: CardStrings, result: ToolResult | undefined): [Icon | undefined, string] {
   if (!result) return [undefined, strings.toolRunning];
   if (result.ok) return ["check", strings.toolDone];
   const code = result.error?.code;

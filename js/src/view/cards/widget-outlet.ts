@@ -1,10 +1,10 @@
 /** Runs one widget's renderers. Whatever goes wrong in them, only this card falls back. */
 
-import { ChatOverlayError } from "../error.ts";
-import type { RenderContext, Rendered, WidgetDefinition } from "../types/definitions.ts";
-import type { Failure, ToolCall, WidgetInstance } from "../types/state.ts";
-import { guarded, type ViewContext } from "./context.ts";
-import { el, icon, scrollable, whenChanged } from "./dom.ts";
+import { ChatOverlayError } from "../../error.ts";
+import type { RenderContext, Rendered, WidgetDefinition } from "../../types/definitions.ts";
+import type { Failure, ToolCall, WidgetInstance } from "../../types/state.ts";
+import { guarded, type ViewContext } from "../context.ts";
+import { el, icon, scrollable, whenChanged } from "../dom.ts";
 import { asText } from "./tool-words.ts";
 
 export class WidgetOutlet {
@@ -62,7 +62,7 @@ export class WidgetOutlet {
     if (!ready && (definition.loading || this.needsWholeProps || unresolved)) {
       const target = this.clear();
       if (!definition.loading) this.showSkeleton();
-      guarded(
+      this.runOnce(
         () => definition.loading?.(target, context),
         (cause) => {
           if (target.isConnected) this.showSkeleton();
@@ -94,11 +94,18 @@ export class WidgetOutlet {
     if (!current()) this.release();
   }
 
+  /** For the renderers that are never updated, but may have something to clean up. */
+  private runOnce(render: () => unknown, onFailure: (cause: unknown) => void): void {
+    const rendered = guarded(render, onFailure) as Rendered<unknown> | undefined;
+    this.rendered = { destroy: () => rendered?.destroy?.() };
+  }
+
   private contextFor(instance: WidgetInstance, calls: readonly ToolCall[]): RenderContext<unknown> {
-    const { host, urls, addStyles } = this.view;
+    const { host, urls, addStyles, wording } = this.view;
     return {
       ...urls,
       addStyles,
+      wording,
       instance,
       calls,
       overlay: host.overlay,
@@ -116,12 +123,10 @@ export class WidgetOutlet {
     const target = this.clear();
     this.setStatus("error");
     const showPlainly = (): void => {
-      target.replaceChildren(
-        el("div", "card fallback", icon("alert"), el("div", "", strings.widgetFallback)),
-      );
+      target.replaceChildren(el("div", "card fallback", icon("alert"), el("div", "", strings.notShown)));
     };
     if (this.definition?.error) {
-      guarded(
+      this.runOnce(
         () => this.definition?.error?.(target, { error, instance, overlay: host.overlay }),
         (cause) => {
           showPlainly();
@@ -142,7 +147,7 @@ export class WidgetOutlet {
   }
 
   private showSkeleton(): void {
-    const label = el("span", "visually-hidden", this.view.strings.widgetLoading);
+    const label = el("span", "visually-hidden", this.view.strings.loading);
     const bars = [1, 2, 3].map(() => el("div", "skeleton"));
     this.clear().append(el("div", "card placeholder", ...bars, label));
   }

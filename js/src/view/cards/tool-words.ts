@@ -1,7 +1,8 @@
 /** Says in plain words what a tool call does. */
 
-import type { ToolCall } from "../types/state.ts";
-import type { Strings } from "./strings.ts";
+import type { ToolCall } from "../../types/state.ts";
+import type { ViewContext } from "../context.ts";
+import { toolNames } from "./strings.ts";
 
 /** `catalog.search` and `catalogSearch` become "Catalog search". */
 export function inWords(name: string): string {
@@ -12,7 +13,8 @@ export function inWords(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-export function toolTitle({ tools }: Strings, { tool, args }: ToolCall): string {
+export function toolTitle({ wording }: ViewContext, { tool, args }: ToolCall): string {
+  const tools: Readonly<Record<string, string>> = wording.strings("tools", toolNames);
   const known = [`${tool} ${members(args).task}`, tool].find((name) => Object.hasOwn(tools, name));
   return (known && tools[known]) || inWords(tool);
 }

@@ -1,25 +1,23 @@
 /** The card that asks before a tool runs, showing what will happen. */
 
-import type { ToolCall } from "../types/state.ts";
-import { guarded, type ViewContext } from "./context.ts";
-import { autoDirection, button, el, icon, scrollable } from "./dom.ts";
-import { fill } from "./strings.ts";
+import type { ToolCall } from "../../types/state.ts";
+import { guarded, type ViewContext } from "../context.ts";
+import { autoDirection, button, el, icon, scrollable } from "../dom.ts";
+import { cardStrings } from "./strings.ts";
 import { asText, inWords, members, toolTitle } from "./tool-words.ts";
 
+const SHIELD = "m12 3 7.5 3v5.5c0 4.5-3 8-7.5 9.5-4.5-1.5-7.5-5-7.5-9.5V6zm-3 9 2.2 2.2L15 10";
+
 export function approvalCard(view: ViewContext, call: ToolCall): HTMLElement {
-  const { host, strings } = view;
-  const title = el(
-    "div",
-    "",
-    el("strong", "", toolTitle(strings, call)),
-    el("div", "muted", strings.approval),
-  );
-  const card = el("div", "card approval", el("div", "approval-header", icon("shield"), title));
+  const { host, wording } = view;
+  const strings = cardStrings(view);
+  const title = el("div", "", el("strong", "", toolTitle(view, call)), el("div", "muted", strings.approval));
+  const card = el("div", "card approval", el("div", "approval-header", icon("shield", SHIELD), title));
   card.role = "group";
   card.ariaLabel = strings.approval;
   card.append(preview(view, call));
   if (call.consent) {
-    const other = fill(strings.consentOther, { name: call.consent });
+    const other = wording.fill(strings.consentOther, { name: call.consent });
     card.append(el("p", "consent", call.consent === "files" ? strings.consentFiles : other));
   }
 
@@ -29,7 +27,7 @@ export function approvalCard(view: ViewContext, call: ToolCall): HTMLElement {
     buttons.ariaDisabled = "true";
     host.overlay.approve(call.id, approved).catch(() => {
       buttons.ariaDisabled = null;
-      view.toast(strings.actionFailed);
+      view.toast(view.strings.actionFailed);
     });
   };
   const buttons = el(
@@ -48,7 +46,7 @@ function preview(view: ViewContext, call: ToolCall): HTMLElement {
   const element = el("div", "preview", target);
   if (!definition?.preview) element.replaceChildren(...argumentList(view, call));
   guarded(
-    () => definition?.preview?.(target, call.args),
+    () => definition?.preview?.(target, call.args, view.wording),
     (cause) => {
       element.replaceChildren(...argumentList(view, call));
       view.host.report("RENDER_FAILED", `The preview of the tool "${call.tool}" threw: ${cause}`, cause);
@@ -58,11 +56,11 @@ function preview(view: ViewContext, call: ToolCall): HTMLElement {
 }
 
 /** Nothing is shortened here: the user approves exactly this. */
-function argumentList({ strings }: ViewContext, { args, description }: ToolCall): HTMLElement[] {
+function argumentList(view: ViewContext, { args, description }: ToolCall): HTMLElement[] {
   const rows = Object.entries(members(args)).flatMap(([name, value]) => [
     el("dt", "", inWords(name)),
     autoDirection(el("dd", "", asText(value))),
   ]);
   if (rows.length === 0) return description ? [autoDirection(el("p", "muted", description))] : [];
-  return [scrollable(el("div", "arguments", el("dl", "", ...rows)), strings.toolInput)];
+  return [scrollable(el("div", "arguments", el("dl", "", ...rows)), cardStrings(view).toolInput)];
 }

@@ -1,0 +1,38 @@
+/** Everything under the conversation: the suggestions, the message box and the disclosure. */
+
+import type { OverlayState } from "../types/state.ts";
+import { type Composer, createComposer } from "./composer.ts";
+import type { ViewContext } from "./context.ts";
+import { el } from "./dom.ts";
+import type { Changes } from "./frames.ts";
+import { createSuggestions } from "./suggestions.ts";
+
+export interface Input {
+  readonly elements: readonly HTMLElement[];
+  readonly composer: Composer;
+  paint(state: OverlayState, changes: Changes): void;
+}
+
+export function createInput(view: ViewContext, onSend: () => void): Input {
+  const { overlay } = view.host;
+  const send = (text: string): void => {
+    onSend();
+    overlay.send(text).catch(() => {
+      // A refused message stays in the outbox, which says why. Without a runtime there is no outbox.
+      const { connection, outbox } = overlay.getState();
+      if (connection === "unavailable" && !outbox.some((entry) => entry.text === text)) composer.insert(text);
+    });
+  };
+  const composer = createComposer(view, send);
+  const suggestions = createSuggestions(view, send);
+  const footer = el("div", "footer", composer.element, el("p", "disclosure", view.strings.disclosure));
+  return {
+    elements: [suggestions.element, footer],
+    composer,
+    paint(state, changes) {
+      if (changes.replaced) composer.loadDraft();
+      suggestions.paint(state);
+      composer.paint(state);
+    },
+  };
+}
