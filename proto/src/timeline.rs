@@ -84,7 +84,7 @@ pub struct Entity {
     pub body: Body,
 }
 
-/// What an event did. An index points into [`Timeline::entities`], where entities never move.
+/// What an event did. An index points into [`Timeline::entities`], where no event moves an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Applied {
     Created(usize),
@@ -192,6 +192,7 @@ impl Timeline {
                     role: message::Role::Assistant.into(),
                     content: patch.text_patch.clone(),
                     status: message::Status::Streaming.into(),
+                    ..Default::default()
                 })
             }
             UiEvent::MessagePatch(patch) => return self.change(Kind::Message, &patch.id, event),
@@ -201,6 +202,24 @@ impl Timeline {
             UiEvent::Error(_) => return Applied::Nothing,
         };
         self.put(Entity { created_ordinal: ordinal, updated_ordinal: ordinal, body })
+    }
+
+    /// Puts `branch` in place of the messages, widgets and calls from `index` on, and returns those.
+    /// No event says this, so whoever follows the timeline needs a new snapshot.
+    pub fn swap_branch(&mut self, index: usize, mut branch: Vec<Entity>) -> Vec<Entity> {
+        let mut taken = Vec::new();
+        for entity in self.entities.split_off(index) {
+            self.places[entity.body.kind() as usize].swap_remove(entity.body.id());
+            match entity.body.kind() {
+                Kind::Message | Kind::Widget | Kind::ToolCall => taken.push(entity),
+                Kind::Run | Kind::Suggestions | Kind::Context => branch.push(entity),
+            }
+        }
+        branch.sort_by_key(|entity| entity.created_ordinal);
+        for entity in branch {
+            self.put(entity);
+        }
+        taken
     }
 
     fn put(&mut self, entity: Entity) -> Applied {

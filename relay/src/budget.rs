@@ -9,7 +9,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use tokio::task::JoinHandle;
 
-use crate::provider::{ModelError, ModelEvent, ModelRequest, ModelStream, Provider, Turn};
+use crate::provider::{Attached, ModelError, ModelEvent, ModelRequest, ModelStream, Provider, Turn};
 use crate::relay::Shared;
 use crate::store::SessionKey;
 use crate::{Profile, Refusal, auth, clock};
@@ -146,7 +146,7 @@ impl Provider for Metered {
 
 fn estimate_tokens(request: &ModelRequest) -> usize {
     let turns = request.history.iter().map(|turn| match &**turn {
-        Turn::User(prompt) => prompt.text.len(),
+        Turn::User(prompt) => prompt.text.len() + prompt.files.iter().map(Attached::weight).sum::<usize>(),
         Turn::Assistant(reply) => reply.text.len(),
         Turn::Results(results) => results.iter().map(|result| result.content.len()).sum(),
     });

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::patterns::LinearPatterns;
 
 const MAX_NAME_BYTES: usize = 100;
-const MAX_DESCRIPTION_BYTES: usize = 4096;
+pub const MAX_DESCRIPTION_BYTES: usize = 4096;
 const MAX_DECLARATIONS: usize = 120;
 /// Half of what the parser takes, since frames and snapshots wrap these values further.
 const MAX_DEPTH: usize = 64;

@@ -16,6 +16,7 @@
 //! # }
 //! ```
 
+mod attachments;
 mod auth;
 mod budget;
 mod clock;

@@ -66,7 +66,7 @@ async fn run(Arguments { command, config: path }: Arguments) -> Result<(), Box<d
             println!("{} is valid.", path.display());
         }
         Command::Backup { to } => {
-            let Database::Sqlite(database) = Config::load(&path)?.database().clone() else {
+            let Database::Sqlite(database) = Config::load_database(&path)? else {
                 return Err("this relay uses PostgreSQL; back it up with pg_dump".into());
             };
             backup(&database, &to)
@@ -86,6 +86,9 @@ async fn serve(path: &Path) -> Result<(), Box<dyn Error>> {
     chat_relay::init_logs_as(config.log_format());
     // Each socket is an open file, and the usual soft limit is 1,024.
     rlimit::increase_nofile_limit(u64::MAX).ok();
+    // A write past a file-size limit should fail as on a full disk, and not end the process.
+    #[cfg(unix)]
+    let _ignored = tokio::signal::unix::signal(libc::SIGXFSZ.into())?;
     let address = config.listen();
     let listener = tokio::net::TcpListener::bind(address)
         .await

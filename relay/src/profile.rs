@@ -7,7 +7,7 @@ use std::time::Duration;
 use chat_proto::v1::WidgetDeclaration;
 use wildmatch::WildMatch;
 
-use crate::provider::Provider;
+use crate::provider::{FileKind, Provider};
 use crate::tools::ServerTool;
 
 #[derive(Clone)]
@@ -24,6 +24,9 @@ pub struct Profile {
     /// Server tools that visitors may run as product commands.
     pub commands: Vec<String>,
     pub suggestions: Vec<String>,
+    /// The files that visitors may attach.
+    pub attachments: Vec<FileKind>,
+    pub welcome: String,
     /// How long a call waits for a page that has gone.
     pub grace: Duration,
     /// Whether a person can be reached.
@@ -46,6 +49,8 @@ impl Profile {
             widgets: None,
             commands: Vec::new(),
             suggestions: Vec::new(),
+            attachments: FileKind::ALL.into(),
+            welcome: String::new(),
             grace: Duration::from_secs(30),
             handoff: false,
             max_billed_tokens: None,

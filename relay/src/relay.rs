@@ -17,6 +17,7 @@ use crate::limits::Seats;
 use crate::metrics::Metrics;
 use crate::settings::Settings;
 use crate::store::{Cluster, Store, StoreError};
+use crate::tools::mcp::McpServers;
 use crate::{Config, ConfigError, ServerTool, handoff, http, upkeep};
 
 /// How long connections get to take their last frames.
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
     settings: RwLock<Arc<Settings>>,
     /// The tools that were given in code. They outlast a reload.
     functions: Vec<ServerTool>,
+    mcp: McpServers,
     pub store: Box<dyn Store>,
     pub cluster: Option<Arc<dyn Cluster>>,
     pub visitors: VisitorTokens,
@@ -49,6 +51,20 @@ impl Shared {
     pub fn settings(&self) -> Arc<Settings> {
         self.settings.read().expect("no holder panics").clone()
     }
+
+    /// Offers the tools that the MCP servers have now.
+    fn adopt_mcp_tools(&self) {
+        let mut settings = self.settings.write().expect("no holder panics");
+        let next = Settings::new(settings.config.clone(), &self.functions, self.mcp.tools(), Some(&settings));
+        *settings = Arc::new(next.expect("no MCP tool can spoil a config that is in force"));
+    }
+
+    async fn follow_mcp_tools(self: Arc<Self>) {
+        loop {
+            self.mcp.changed.notified().await;
+            self.adopt_mcp_tools();
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -70,14 +86,18 @@ impl Builder {
         self
     }
 
-    /// Opens the database, and migrates it if it is of an older format.
+    /// Opens the database, and migrates it if it is of an older format. Starts the MCP servers.
     pub async fn build(self) -> Result<Relay, StartError> {
-        let settings = Arc::new(Settings::new(self.config, &self.tools, None)?);
+        let settings = Arc::new(Settings::new(self.config, &self.tools, Vec::new(), None)?);
         let store = settings.config.database.open().await?;
         let mut candidate = vec![0; 32];
         getrandom::fill(&mut candidate).expect("the system has a source of randomness");
         let visitors = VisitorTokens::new(store.secret("visitor-tokens", candidate).await?);
-        Ok(Relay(Arc::new(Shared {
+        let mcp = McpServers::default();
+        mcp.follow(&settings.config.mcp);
+        mcp.tried().await;
+        let shared = Arc::new(Shared {
+            mcp,
             settings: RwLock::new(settings),
             functions: self.tools,
             cluster: store.cluster(),
@@ -92,7 +112,9 @@ impl Builder {
             connections: TaskTracker::new(),
             draining: CancellationToken::new(),
             closing: CancellationToken::new(),
-        })))
+        });
+        shared.adopt_mcp_tools();
+        Ok(Relay(shared))
     }
 }
 
@@ -109,7 +131,10 @@ impl Relay {
     pub fn reload(&self, config: Config) -> Result<(), ConfigError> {
         let mut settings = self.0.settings.write().expect("no holder panics");
         settings.config.check_reloadable_as(&config)?;
-        *settings = Arc::new(Settings::new(config, &self.0.functions, Some(&settings))?);
+        // No server is started or stopped for a config that would be refused.
+        Settings::new(config.clone(), &self.0.functions, Vec::new(), Some(&settings))?;
+        self.0.mcp.follow(&config.mcp);
+        *settings = Arc::new(Settings::new(config, &self.0.functions, self.0.mcp.tools(), Some(&settings))?);
         Ok(())
     }
 
@@ -127,6 +152,7 @@ impl Relay {
         background.spawn(http::accept_forever(shared.clone(), listener, others));
         background.spawn(hub::peers::follow_forever(shared.clone()));
         background.spawn(handoff::deliver_forever(shared.clone()));
+        background.spawn(shared.clone().follow_mcp_tools());
         background.spawn(upkeep::run_forever(shared.clone()));
 
         shutdown.await;
@@ -143,7 +169,7 @@ impl Relay {
         shared.closing.cancel();
         shared.connections.close();
         tokio::time::timeout(CLOSING_TIME, shared.connections.wait()).await.ok();
-        shared.store.close().await;
+        tokio::join!(shared.store.close(), shared.mcp.close());
         Ok(())
     }
 }

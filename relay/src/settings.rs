@@ -1,5 +1,6 @@
 //! A config in force: its profiles joined to their tools, and the limiters made from its numbers.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
 use std::num::NonZeroU32;
@@ -60,8 +61,9 @@ impl Rates {
 
 impl Settings {
     pub fn new(
-        config: Config,
+        mut config: Config,
         functions: &[ServerTool],
+        from_mcp: Vec<ServerTool>,
         previous: Option<&Self>,
     ) -> Result<Self, ConfigError> {
         let mut server_tools = BTreeMap::new();
@@ -71,6 +73,19 @@ impl Settings {
                     "two server tools are named {:?}; rename one",
                     tool.name
                 )));
+            }
+        }
+        for tool in from_mcp {
+            match server_tools.entry(tool.name.clone()) {
+                Entry::Vacant(place) => drop(place.insert(tool)),
+                Entry::Occupied(_) => {
+                    tracing::warn!(tool = tool.name, "an MCP tool is skipped, since its name is taken")
+                }
+            }
+        }
+        for command in config.profiles.values().flat_map(|profile| &profile.commands) {
+            if let Some(stand_in) = config.mcp.iter().find_map(|server| server.stand_in(command)) {
+                server_tools.entry(command.clone()).or_insert(stand_in);
             }
         }
         let server_tools = Arc::new(server_tools);
@@ -86,6 +101,9 @@ impl Settings {
             }
             let (server_tools, handoff) = (server_tools.clone(), config.operator_key.is_some());
             profiles.insert(name.clone(), Arc::new(Profile { server_tools, handoff, ..profile.clone() }));
+        }
+        if let Some(previous) = previous {
+            config.host_tokens.keep_keys_of(&previous.config.host_tokens);
         }
         // A reload must not hand everyone a fresh allowance.
         let kept = previous.filter(|previous| previous.config.limits == config.limits);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::relay::Shared;
 use crate::store::Selection;
-use crate::{Refusal, budget, clock, hub};
+use crate::{Refusal, attachments, budget, clock, hub};
 
 const ROUND: Duration = Duration::from_secs(60);
 const ROUNDS_PER_SWEEP: u64 = 60;
@@ -25,6 +25,7 @@ pub async fn run_forever(shared: Arc<Shared>) {
 
 async fn sweep(shared: &Arc<Shared>) -> Result<(), Refusal> {
     shared.store.forget_usage(budget::today() - 1).await?;
+    attachments::forget_unsent(shared).await?;
     let Some(retention) = shared.settings().config.retention else { return Ok(()) };
     let unchanged_since = Some(clock::now().saturating_sub(retention.as_millis() as u64));
     loop {

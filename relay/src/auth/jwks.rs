@@ -15,11 +15,13 @@ use crate::{Refusal, outbound};
 /// A key that the host has withdrawn works this much longer.
 const MAX_AGE: Duration = Duration::from_secs(300);
 /// Tokens with made-up key ids must not turn into a flood of fetches.
-const MIN_PAUSE: Duration = Duration::from_secs(5);
+const MIN_PAUSE: Duration = Duration::from_secs(1);
+/// Between attempts to refresh keys that are stale but still serve.
+const RETRY_PAUSE: Duration = Duration::from_secs(30);
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Jwks {
-    url: Url,
+    pub(super) url: Url,
     keys: RwLock<Option<(Instant, HashMap<String, DecodingKey>)>>,
     /// When the last fetch ended, and whether it worked.
     last_attempt: Mutex<Option<(Instant, bool)>>,
@@ -31,7 +33,8 @@ impl Jwks {
     }
 
     pub async fn key(&self, id: Option<&str>) -> Result<DecodingKey, Refusal> {
-        let known = self.find(id).await;
+        let (asked_at, known) = (Instant::now(), self.find(id).await);
+        let is_new = known.is_none();
         let mut last_attempt = match known {
             Some((key, false)) => return Ok(key),
             // While someone else fetches, or if the host is down, the old key serves.
@@ -41,7 +44,15 @@ impl Jwks {
             },
             None => self.last_attempt.lock().await,
         };
-        if last_attempt.is_none_or(|(time, _)| time.elapsed() > MIN_PAUSE) {
+        // A key that the host has only just published is worth waiting for the next fetch.
+        let is_due =
+            |(time, _): (Instant, bool)| if is_new { time < asked_at } else { time.elapsed() > RETRY_PAUSE };
+        if last_attempt.is_none_or(is_due) {
+            if let Some((time, _)) = *last_attempt {
+                tokio::time::sleep_until((time + MIN_PAUSE).into()).await;
+            }
+            // It counts even if this request is dropped midway.
+            *last_attempt = Some((Instant::now(), false));
             let fetched = self
                 .fetch()
                 .await

@@ -102,6 +102,13 @@ impl HostTokens {
         jsonwebtoken::encode(&Header::default(), &claims, &key).ok()
     }
 
+    /// Otherwise a reload while the JWKS is down would sign everyone out.
+    pub fn keep_keys_of(&mut self, previous: &Self) {
+        if self.jwks.as_ref().map(|jwks| &jwks.url) == previous.jwks.as_ref().map(|jwks| &jwks.url) {
+            self.jwks.clone_from(&previous.jwks);
+        }
+    }
+
     fn restrict(&self, rules: &mut Validation) {
         if let Some(issuer) = &self.issuer {
             rules.set_issuer(&[issuer]);

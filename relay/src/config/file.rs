@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::limits::Limits;
 use crate::LogFormat;
-use crate::provider::ProviderKind;
+use crate::provider::{FileKind, ProviderKind};
 
 pub type Text = Spanned<String>;
 
@@ -33,6 +33,7 @@ pub struct File {
     pub limits: Limits,
     pub profiles: BTreeMap<Text, Profile>,
     pub tools: BTreeMap<Text, Tool>,
+    pub mcp: BTreeMap<Text, Mcp>,
 }
 
 #[derive(Deserialize, Default)]
@@ -95,6 +96,8 @@ profile! {
     widgets: Text,
     commands: Vec<String>,
     suggestions: Vec<String>,
+    attachments: Vec<FileKind>,
+    welcome: String,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +113,21 @@ pub struct Tool {
     pub read_only: bool,
     pub approval: Option<Approval>,
     pub timeout_seconds: Option<NonZeroU32>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mcp {
+    pub url: Option<Text>,
+    pub token_env: Option<Text>,
+    pub command: Option<String>,
+    pub args: Vec<String>,
+    pub env: Vec<Text>,
+    pub tools: Vec<String>,
+    pub read_only: Option<Vec<String>>,
+    pub approval: Option<Approval>,
+    pub timeout_seconds: Option<NonZeroU32>,
+    pub send_principal: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]

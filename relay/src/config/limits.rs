@@ -13,6 +13,7 @@ pub struct Limits {
     pub concurrent_runs: NonZeroU32,
     pub model_tokens_per_visitor_per_day: u64,
     pub model_tokens_per_day: u64,
+    pub attachment_megabytes_per_visitor: u32,
     concurrent_runs_per_visitor: Option<NonZeroU32>,
     model_tokens_per_address_per_day: Option<u64>,
 }
@@ -26,6 +27,7 @@ impl Default for Limits {
             concurrent_runs: at_least_one(1000),
             model_tokens_per_visitor_per_day: 500_000,
             model_tokens_per_day: 20_000_000,
+            attachment_megabytes_per_visitor: 100,
             concurrent_runs_per_visitor: None,
             model_tokens_per_address_per_day: None,
         }

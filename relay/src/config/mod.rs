@@ -2,6 +2,7 @@
 
 mod file;
 mod limits;
+mod mcp;
 mod profiles;
 mod source;
 mod watch;
@@ -22,6 +23,7 @@ use self::source::Source;
 use crate::auth::{HostTokens, Jwks};
 use crate::settings::Settings;
 use crate::store::{Database, PostgresSettings};
+use crate::tools::mcp::McpSettings;
 use crate::tools::webhook::Webhook;
 use crate::{LogFormat, Profile, ServerTool};
 
@@ -59,22 +61,24 @@ pub struct Config {
     pub(crate) limits: Limits,
     pub(crate) profiles: BTreeMap<String, Profile>,
     pub(crate) tools: Vec<ServerTool>,
+    pub(crate) mcp: Vec<McpSettings>,
 }
 
 impl Config {
     /// Paths in the file are relative to its folder.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        let text = read_text(path)
-            .map_err(|cause| ConfigError(format!("{cause}; `chat-relay init` writes a config")))?;
-        Self::parse(&text, path.parent().unwrap_or(Path::new("")))
-            .map_err(|error| ConfigError(format!("{}, {error}", path.display())))
+        with_file(path, |source| Self::parse(source.text, source.folder))
+    }
+
+    /// Reads no secret, so that a backup job needs none.
+    pub fn load_database(path: &Path) -> Result<Database, ConfigError> {
+        with_file(path, |source| database(source, source.file()?.database, None))
     }
 
     /// Paths in `text` are relative to `folder`. Secrets are read from the environment now.
     pub fn parse(text: &str, folder: impl AsRef<Path>) -> Result<Self, ConfigError> {
         let source = &Source { text, folder: folder.as_ref() };
-        let file: file::File = toml::from_str(text)
-            .map_err(|error| source.error(error.span().unwrap_or_default(), error.message()))?;
+        let file = source.file()?;
         let (host_tokens, anonymous) = auth(source, file.auth)?;
         let password = file.database_password_env.map(|variable| source.secret(&variable)).transpose()?;
         let key = |table: Option<file::Keyed>| table.map(|table| source.key(&table.key_env)).transpose();
@@ -91,11 +95,7 @@ impl Config {
                 .listen
                 .map_or(Ok(([127, 0, 0, 1], 8090).into()), |text| listen_address(source, &text))?,
             log_format: file.log_format,
-            database: database(
-                source,
-                &file.database.unwrap_or(Text::new(0..0, "sqlite://chat.db".into())),
-                password,
-            )?,
+            database: database(source, file.database, password)?,
             cdn: file.cdn.map(|text| cdn_folder(source, &text)).transpose()?,
             retention: file.retention_days.map(|days| seconds(days) * 24 * 3600),
             operator_key: key(file.operator)?,
@@ -113,6 +113,11 @@ impl Config {
             anonymous,
             limits: file.limits,
             profiles: profiles::resolve(source, file.profiles)?,
+            mcp: file
+                .mcp
+                .into_iter()
+                .map(|(name, server)| mcp::resolve(source, &name, server))
+                .collect::<Result<_, _>>()?,
             tools: file
                 .tools
                 .into_iter()
@@ -146,13 +151,20 @@ impl Config {
 
     /// The checks that need every server tool, for a relay that has only those of its config.
     pub fn check(self) -> Result<(), ConfigError> {
-        Settings::new(self, &[], None).map(drop)
+        Settings::new(self, &[], Vec::new(), None).map(drop)
     }
 
     /// A token as the host would sign it, or `None` if there is no `[auth]` secret.
     pub fn sign_token(&self, subject: &str, apps: &[String], seconds: u64) -> Option<String> {
         self.host_tokens.sign(subject, apps, seconds)
     }
+}
+
+fn with_file<T>(path: &Path, read: impl FnOnce(&Source) -> Result<T, ConfigError>) -> Result<T, ConfigError> {
+    let text = read_text(path)
+        .map_err(|cause| ConfigError(format!("{cause}; `chat-relay init` writes a config")))?;
+    read(&Source { text: &text, folder: path.parent().unwrap_or(Path::new("")) })
+        .map_err(|error| ConfigError(format!("{}, {error}", path.display())))
 }
 
 fn read_text(path: &Path) -> Result<String, String> {
@@ -174,7 +186,8 @@ fn listen_address(source: &Source, text: &Text) -> Result<SocketAddr, ConfigErro
     })
 }
 
-fn database(source: &Source, text: &Text, password: Option<String>) -> Result<Database, ConfigError> {
+fn database(source: &Source, text: Option<Text>, password: Option<String>) -> Result<Database, ConfigError> {
+    let text = text.unwrap_or(Text::new(0..0, "sqlite://chat.db".into()));
     match text.get_ref().split_once("://") {
         Some(("sqlite", path)) if !path.is_empty() => Ok(Database::Sqlite(source.path(path))),
         Some(("postgres" | "postgresql", _)) => match PostgresSettings::parse(text.get_ref(), password) {

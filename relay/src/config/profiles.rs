@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 use super::file::{self, Text};
 use super::source::Source;
 use super::{ConfigError, read_text, seconds};
-use crate::provider::{self, ProviderKind, ProviderSettings};
+use crate::provider::{self, FileKind, ProviderKind, ProviderSettings};
 use crate::{Profile, declaration};
 
 type Written = BTreeMap<Text, file::Profile>;
@@ -91,6 +91,12 @@ fn build(
         widgets: written.widgets.map(manifest).transpose()?,
         commands: written.commands.unwrap_or_default(),
         suggestions: written.suggestions.unwrap_or_default(),
+        welcome: written.welcome.unwrap_or_default(),
+        // Any model may be behind Chat Completions, and many of them read only text.
+        attachments: written.attachments.unwrap_or_else(|| match kind {
+            ProviderKind::OpenAiChat => vec![FileKind::Text],
+            _ => FileKind::ALL.into(),
+        }),
         grace: written.tool_grace_seconds.map_or(defaults.grace, seconds),
         max_billed_tokens: (kind != ProviderKind::Scripted)
             .then(|| written.context_tokens.map_or(u32::MAX, NonZeroU32::get)),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use url::Url;
 
 use super::ConfigError;
-use super::file::Text;
+use super::file::{File, Text};
 
 const MIN_KEY_BYTES: usize = 16;
 
@@ -21,6 +21,11 @@ impl Source<'_> {
     pub fn error(&self, span: Range<usize>, problem: impl Display) -> ConfigError {
         let line = self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1;
         ConfigError::new(format!("line {line}: {problem}"))
+    }
+
+    pub fn file(&self) -> Result<File, ConfigError> {
+        toml::from_str(self.text)
+            .map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))
     }
 
     pub fn path(&self, path: &str) -> PathBuf {

@@ -1,10 +1,12 @@
-//! A request's JSON body, within limits of size, depth and time.
+//! A request's body, within limits of size, depth and time.
 
 use std::time::Duration;
 
 use axum::extract::{FromRequest, Request};
 use futures::StreamExt;
 use serde_json::Value;
+use tokio::time::error::Elapsed;
+use tokio::time::timeout;
 
 use crate::Refusal;
 use crate::declaration::check_depth;
@@ -14,6 +16,7 @@ const MAX_BYTES: usize = 1024 * 1024;
 /// So this much of an oversized body is read and dropped.
 const MAX_DRAINED_BYTES: usize = 64 * MAX_BYTES;
 const MAX_TIME: Duration = Duration::from_secs(60);
+const MAX_UPLOAD_TIME: Duration = Duration::from_secs(300);
 
 pub struct JsonBody(pub Value);
 
@@ -21,8 +24,7 @@ impl<State: Sync> FromRequest<State> for JsonBody {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &State) -> Result<Self, Refusal> {
-        let timed_out = |_| Refusal::new(408, "REQUEST_TIMEOUT", "The request's body arrived too slowly.");
-        let bytes = tokio::time::timeout(MAX_TIME, read(request)).await.map_err(timed_out)??;
+        let bytes = timeout(MAX_TIME, read(request, MAX_BYTES)).await.map_err(timed_out)??;
         let text = str::from_utf8(&bytes).map_err(bad_json)?;
         let value = chat_proto::json::parse(text.trim_start_matches('\u{feff}')).map_err(bad_json)?;
         check_depth(&value).map_err(bad_json)?;
@@ -30,17 +32,25 @@ impl<State: Sync> FromRequest<State> for JsonBody {
     }
 }
 
-async fn read(request: Request) -> Result<Vec<u8>, Refusal> {
+pub async fn read_upload(request: Request, max_bytes: usize) -> Result<Vec<u8>, Refusal> {
+    timeout(MAX_UPLOAD_TIME, read(request, max_bytes)).await.map_err(timed_out)?
+}
+
+fn timed_out(_: Elapsed) -> Refusal {
+    Refusal::new(408, "REQUEST_TIMEOUT", "The request's body arrived too slowly.")
+}
+
+async fn read(request: Request, max_bytes: usize) -> Result<Vec<u8>, Refusal> {
     let (mut chunks, mut bytes, mut length) = (request.into_body().into_data_stream(), Vec::new(), 0);
     while let Some(chunk) = chunks.next().await.filter(|_| length <= MAX_DRAINED_BYTES) {
         let chunk = chunk.map_err(bad_json)?;
         length += chunk.len();
-        if length <= MAX_BYTES {
+        if length <= max_bytes {
             bytes.extend_from_slice(&chunk);
         }
     }
-    if length > MAX_BYTES {
-        return Err(Refusal::too_large(format!("A request may have up to {MAX_BYTES} bytes.")));
+    if length > max_bytes {
+        return Err(Refusal::too_large(format!("A request may have up to {max_bytes} bytes.")));
     }
     Ok(bytes)
 }

@@ -11,8 +11,8 @@ use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tower_http::services::ServeDir;
 
-/// Every other file has a hash of its content in its name.
-const UNHASHED: [&str; 3] = ["/chat-overlay.js", "/offline.js", "/worker.js"];
+/// These files have a hash of their content in their name.
+const HASHED_PREFIX: &str = "/chat-overlay-";
 
 pub fn routes(folder: &Path) -> Router {
     Router::new()
@@ -22,7 +22,7 @@ pub fn routes(folder: &Path) -> Router {
 }
 
 async fn add_headers(request: Request, next: Next) -> Response {
-    let changes = UNHASHED.contains(&request.uri().path());
+    let changes = !request.uri().path().starts_with(HASHED_PREFIX);
     let mut response = next.run(request).await;
     let caching = match response.status().as_u16() {
         400.. => "no-store",

@@ -12,7 +12,7 @@ use super::body::JsonBody;
 use super::caller::{Address, Caller, check_client_id, check_id};
 use crate::relay::Shared;
 use crate::session::Input;
-use crate::{Refusal, hub};
+use crate::{Refusal, attachments, hub};
 
 /// The token is checked after the body is read, so that a browser still sending it gets the answer.
 pub async fn accept(
@@ -23,11 +23,12 @@ pub async fn accept(
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
     let (caller, JsonBody(body)) = (caller?, body?);
     shared.settings().rates.spend_bytes(&caller.identity.principal, address, body.to_string().len())?;
-    let command = v1::Command::from_json(body)?;
+    let mut command = v1::Command::from_json(body)?;
     check_id("id", &command.id)?;
     check_id("name", &command.name)?;
     check_client_id(&command.client_id)?;
     let (key, id) = (caller.session(&command.app, &command.session_id)?, command.id.clone());
+    attachments::vouch(&shared, &key, &mut command).await?;
     let ordinal = hub::command(&shared, &key, &Input::Command(command)).await?;
     Ok((StatusCode::ACCEPTED, Json(json!({ "id": id, "ordinal": ordinal.to_string() }))))
 }

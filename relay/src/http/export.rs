@@ -5,12 +5,15 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use chat_proto::Wire;
-use serde_json::json;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use chat_proto::{Entity, Wire};
+use serde_json::{Value, json};
 
 use crate::Refusal;
 use crate::hub::Journal;
 use crate::relay::Shared;
+use crate::session::Session;
 use crate::store::{Selection, StoreError};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +24,7 @@ pub enum Reader {
     Operator,
 }
 
-/// One session is in memory at a time. If the database fails midway, the response breaks off.
+/// One session and one file are in memory at a time. If the database fails midway, the response breaks off.
 pub async fn export(shared: Arc<Shared>, principal: String, reader: Reader) -> Result<Response, Refusal> {
     let sessions =
         shared.store.list(Selection { principal: Some(principal.clone()), ..Selection::default() }).await?;
@@ -32,6 +35,13 @@ pub async fn export(shared: Arc<Shared>, principal: String, reader: Reader) -> R
             let snapshot = session.timeline().to_snapshot(&summary.key.session_id, session.head()).to_json();
             let separator = if index == 0 { "" } else { "," };
             yield format!(r#"{separator}{{"session":{},"snapshot":{snapshot}"#, json!(summary));
+            yield format!(r#","otherBranches":{},"feedback":{},"attachments":["#, other_branches(&session), feedback(&session));
+            for (index, about) in shared.store.files(&summary.key).await?.iter().enumerate() {
+                let mut entry = about.to_json();
+                entry["base64"] = shared.store.file(&summary.key, &about.id).await?.map(|file| BASE64_STANDARD.encode(file.bytes)).into();
+                yield format!("{}{entry}", if index == 0 { "" } else { "," });
+            }
+            yield "]".into();
             if reader == Reader::Operator {
                 let events = shared.store.load(&summary.key, 0).await?.map(|log| log.events).unwrap_or_default();
                 let bodies: Vec<_> = events.into_iter().map(|event| event.body).collect();
@@ -46,4 +56,22 @@ pub async fn export(shared: Arc<Shared>, principal: String, reader: Reader) -> R
         |error: &StoreError| tracing::error!(%error, "an export broke off"),
     );
     Ok(([(header::CONTENT_TYPE, "application/json")], Body::from_stream(parts)).into_response())
+}
+
+fn other_branches(session: &Session) -> Value {
+    let item =
+        |entity: &Entity| json!({ "kind": entity.body.kind().name(), "payload": entity.body.to_json() });
+    session.hidden_branches().into_iter().map(|branch| branch.iter().map(item).collect::<Value>()).collect()
+}
+
+/// Of every branch: an answer that got a thumb down is often regenerated.
+fn feedback(session: &Session) -> Value {
+    let entities = session.hidden_branches().into_iter().flatten().chain(session.timeline().entities());
+    let rated = entities.filter_map(|entity| {
+        let chat_proto::Body::Message(message) = &entity.body else { return None };
+        let mut entry = message.feedback.as_ref()?.to_json();
+        (entry["messageId"], entry["answer"]) = (json!(message.id), json!(message.content));
+        Some(entry)
+    });
+    rated.collect()
 }

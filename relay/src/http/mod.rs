@@ -1,5 +1,6 @@
 //! The relay's HTTP routes.
 
+mod attachments;
 mod body;
 mod caller;
 mod cdn;
@@ -27,6 +28,8 @@ pub use self::server::accept_forever;
 use crate::Refusal;
 use crate::relay::Shared;
 
+const OPENAPI: &str = include_str!("openapi.json");
+
 fn routes(shared: &Arc<Shared>) -> Router {
     let assistant = Router::new()
         .route("/visitors", post(visitors::create))
@@ -36,6 +39,10 @@ fn routes(shared: &Arc<Shared>) -> Router {
         .route("/ws", get(socket::open))
         .route("/sessions", get(sessions::list))
         .route("/sessions/{id}", get(sessions::show).delete(sessions::erase))
+        .route(
+            "/sessions/{id}/attachments/{attachment}",
+            post(attachments::upload).get(attachments::download).delete(attachments::discard),
+        )
         .route("/sessions/{id}/events", get(events::open))
         .fallback(async || Refusal::not_found("The relay has no such route."))
         .method_not_allowed_fallback(async || {
@@ -48,6 +55,7 @@ fn routes(shared: &Arc<Shared>) -> Router {
         .nest("/operator", operator::routes(shared))
         .layer(middleware::map_response_with_state(shared.clone(), count_refusal))
         .route("/metrics", get(operator::metrics))
+        .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI)))
         .route("/healthz", get(async || "ok"))
         .route("/readyz", get(readiness))
         .with_state(shared.clone());

@@ -31,7 +31,11 @@ pub async fn admit(
     if journal.stored_bytes > MAX_SESSION_BYTES {
         return Err(Refusal::too_large("This conversation is full. Please start a new one."));
     }
-    if !matches!(name, "chat.submit" | "chat.retry") {
+    // Each one may call a person away from other work.
+    if name == "handoff.request" {
+        return shared.settings().rates.messages.spend(&key.principal);
+    }
+    if !matches!(name, "chat.submit" | "chat.retry" | "chat.regenerate") {
         return Ok(());
     }
     if shared.draining.is_cancelled() {

@@ -13,7 +13,7 @@ use crate::limits::Seat;
 use crate::relay::Shared;
 use crate::session::{Input, Session, ToolJob};
 use crate::store::{Lease, SessionKey};
-use crate::{Profile, ToolError, ToolInput, budget};
+use crate::{Profile, ToolError, ToolInput, attachments, budget};
 
 pub struct Crew {
     /// Random, so work that an earlier room or process left behind is never taken for this one's.
@@ -64,7 +64,8 @@ impl Crew {
             let (id, mailbox, shared) = (work.id.to_owned(), self.mailbox.clone(), shared.clone());
             let span = tracing::info_span!("work", app = key.app, id);
             let task = if let Some(job) = session.model_job(&id, profile) {
-                let model = budget::metered(&shared, key, profile);
+                let model =
+                    attachments::with_files(&shared, key, profile, budget::metered(&shared, key, profile));
                 tokio::spawn(step::run(shared, model, job, id, mailbox).instrument(span))
             } else if let Some(job) = session.tool_job(&id) {
                 tokio::spawn(

@@ -6,7 +6,7 @@ use chat_proto::{UiEvent, Wire, v1};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::session::{Commit, Session};
+use crate::session::{Commit, Session, one_line};
 use crate::store::{Append, Delivery, Lease, LogId, Position, SessionKey, Store, StoreError, StoredEvent};
 
 const MAX_TITLE_CHARACTERS: usize = 60;
@@ -66,7 +66,7 @@ impl Journal {
             delta_of: new.delta_of,
             body: new.event.to_json().to_string(),
         });
-        let title = commit.events.iter().filter(|_| !self.has_title).find_map(|new| title(&new.event));
+        let title = commit.events.iter().find_map(|new| title(&new.event, self.has_title));
         self.has_title |= title.is_some();
         let handed_off = commit.events.iter().rev().find_map(|new| match &new.event.fact {
             Some(Fact::HandoffChanged(changed)) => Some(changed.handoff() != Handoff::None),
@@ -92,7 +92,7 @@ impl Journal {
     fn replay(&mut self, stored: &StoredEvent) -> Result<Vec<UiEvent>, StoreError> {
         let event = decode(stored)?;
         self.stored_bytes += lasting_bytes(stored);
-        self.has_title = self.has_title || title(&event).is_some();
+        self.has_title = self.has_title || title(&event, false).is_some();
         Ok(self.session.apply(stored.ordinal, &event))
     }
 }
@@ -112,15 +112,16 @@ fn decode(stored: &StoredEvent) -> Result<v1::Event, StoreError> {
     v1::Event::from_json(json).map_err(|error| damaged(error.message()))
 }
 
-/// The start of a message, which costs no model call.
-fn title(event: &v1::Event) -> Option<String> {
-    let Some(Fact::MessageAccepted(message)) = &event.fact else { return None };
-    let words: Vec<_> = message
-        .text
-        .split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let line = words.join(" ");
+/// The user's choice, or else the start of the first message, which costs no model call.
+fn title(event: &v1::Event, has_title: bool) -> Option<String> {
+    let line = match event.fact.as_ref()? {
+        Fact::SessionRenamed(rename) => return Some(rename.title.clone()),
+        Fact::MessageAccepted(message) if !has_title => match message.attachments.first() {
+            Some(file) if message.text.is_empty() => file.name.clone(),
+            _ => one_line(&message.text),
+        },
+        _ => return None,
+    };
     Some(match line.char_indices().nth(MAX_TITLE_CHARACTERS) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line,

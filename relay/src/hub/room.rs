@@ -241,6 +241,9 @@ impl Room {
     }
 
     fn publish(&self, ui_events: &[(u64, UiEvent)]) {
+        if ui_events.iter().any(|(ordinal, _)| self.journal.session.changed_branch_at(*ordinal)) {
+            return self.audience.publish(self.snapshot().into_iter().map(Frame::Snapshot));
+        }
         let frames = ui_events.iter().map(|(ordinal, event)| event.to_frame(&self.key.session_id, *ordinal));
         self.audience.publish(frames.map(Frame::UiEvent));
     }

@@ -50,9 +50,12 @@ pub async fn run(
                 }
             }
         }
-        for (timings, now) in
-            [(&shared.metrics.first_output_seconds, is_first), (&shared.metrics.reply_seconds, batch.ended)]
-        {
+        // A provider that refuses at once must not look like a fast one.
+        let has_output = !matches!(batch.pending.first(), Some(Pending::Ready(Progress::Failed(_))));
+        for (timings, now) in [
+            (&shared.metrics.first_output_seconds, is_first && has_output),
+            (&shared.metrics.reply_seconds, batch.ended),
+        ] {
             if now {
                 timings.observe(started.elapsed().as_secs_f64());
             }

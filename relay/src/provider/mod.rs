@@ -1,5 +1,6 @@
 //! Model providers: four real wires and a scripted stand-in, behind the one trait in `model`.
 
+mod attached;
 mod model;
 mod remote;
 mod scripted;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use attached::{Attached, Content, FileKind};
 pub use model::*;
 use serde::{Deserialize, Serialize};
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use futures::stream::BoxStream;
 use serde_json::Value;
 
+use super::Attached;
+
 /// A model behind a wire.
 pub trait Provider: Send + Sync {
     /// Streams one reply, which ends with `Finished` or an error. Dropping it closes the connection.
@@ -46,6 +48,7 @@ pub struct Prompt {
     pub context: Value,
     /// What the user did in widgets since the last message. Untrusted data.
     pub actions: Vec<Value>,
+    pub files: Vec<Attached>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -148,7 +148,7 @@ impl Change<'_> {
         let fitting = texts.filter(|text| !text.trim().is_empty() && text.len() <= MAX_SUGGESTION_BYTES);
         let suggestions: Vec<_> = fitting.take(MAX_SUGGESTIONS).map(String::from).collect();
         if !suggestions.is_empty() {
-            self.emit(Fact::SuggestionsOffered(v1::Suggestions { suggestions }));
+            self.emit(Fact::SuggestionsOffered(v1::Suggestions { suggestions, ..Default::default() }));
         }
     }
 

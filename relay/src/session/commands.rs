@@ -40,6 +40,10 @@ impl Change<'_> {
                 self.retry(command, &Wire::from_json(payload)?);
                 Ok(())
             }
+            "chat.regenerate" => self.regenerate(command, &Wire::from_json(payload)?),
+            "chat.select" => self.select_version(Wire::from_json(payload)?),
+            "message.rate" => self.rate(Wire::from_json(payload)?),
+            "session.rename" => self.rename(&Wire::from_json(payload)?),
             "context.patch" => self.patch_context(Wire::from_json(payload)?),
             "session.capabilities" => self.declare_page(command, Wire::from_json(payload)?),
             "tool.result" => self.page_result(command, Wire::from_json(payload)?),
@@ -49,8 +53,14 @@ impl Change<'_> {
         }
     }
 
-    fn submit(&mut self, command: &v1::Command, submit: v1::ChatSubmit) -> Result<(), Refusal> {
-        check_text(&submit.text)?;
+    fn submit(&mut self, command: &v1::Command, mut submit: v1::ChatSubmit) -> Result<(), Refusal> {
+        let is_edit = !submit.replaces.is_empty();
+        if is_edit {
+            self.check_edit(&mut submit)?;
+        }
+        if submit.attachments.is_empty() || !submit.text.is_empty() {
+            check_text(&submit.text)?;
+        }
         if !submit.context.value().is_null() {
             check_context(submit.context.value())?;
         }
@@ -59,10 +69,15 @@ impl Change<'_> {
             let wait = std::time::Duration::from_secs(5);
             return Err(Refusal::rate_limited("Too many messages are waiting for an answer.", wait));
         }
+        if is_edit {
+            self.leave_branch()?;
+        }
         self.emit(Fact::MessageAccepted(v1::MessageAccepted {
             id: command.id.clone(),
             text: submit.text,
             context: submit.context,
+            attachments: submit.attachments,
+            replaces: submit.replaces,
             client_id: command.client_id.clone(),
         }));
         self.deny_approvals_for_message();

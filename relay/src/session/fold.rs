@@ -35,6 +35,9 @@ impl Session {
             Fact::CallRequested(requested) => return self.call_requested(requested, at),
             Fact::CallFinished(result) => return self.call_finished(result),
             Fact::RunEnded(ended) => return self.run_ended(ended),
+            Fact::VersionSelected(select) => return self.version_selected(select),
+            Fact::MessageRated(rate) => return self.message_rated(rate),
+            Fact::SessionRenamed(_) => {}
             Fact::ContextPatched(change) => {
                 patch::merge(&mut self.context, change.patch.value());
                 return vec![UiEvent::ContextSet(v1::Context { context: Json::field(self.context.clone()) })];
@@ -70,6 +73,9 @@ impl Session {
     fn run_started(&mut self, started: &v1::RunStarted) -> Vec<UiEvent> {
         let (id, client_id) = (started.run_id.clone(), started.client_id.clone());
         self.run = Some(ActiveRun { id, client_id, steps: 0, step: None });
+        if !started.regenerates.is_empty() {
+            return self.fork_for_answer(&started.regenerates);
+        }
         let Some(accepted) = self.queue.pop_front_if(|accepted| accepted.id == started.message_id) else {
             self.history.forget_partial_reply();
             return Vec::new();
@@ -78,12 +84,17 @@ impl Session {
         if accepted.context.value().is_object() {
             patch::merge(&mut context, accepted.context.value());
         }
-        self.history.prompt(accepted.text.clone(), context);
+        let edits = if accepted.replaces.is_empty() { None } else { self.fork_for_edit(&accepted) };
+        self.branches.begin_exchange(&accepted.id, self.history.turns().len());
+        self.history.prompt(accepted.text.clone(), context, &accepted.attachments);
         vec![UiEvent::MessageUpsert(v1::Message {
             id: accepted.id,
             role: message::Role::User.into(),
             content: accepted.text,
             status: message::Status::Complete.into(),
+            attachments: accepted.attachments,
+            edits,
+            ..Default::default()
         })]
     }
 

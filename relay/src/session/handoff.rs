@@ -88,7 +88,10 @@ impl Change<'_> {
     }
 
     fn write_whole_message(&mut self, id: String, role: message::Role, content: String) {
-        let status = message::Status::Complete.into();
-        self.emit(Fact::MessageExchanged(v1::Message { id, role: role.into(), content, status }));
+        let (role, status) = (role.into(), message::Status::Complete.into());
+        let queued = self.session.queue.front().filter(|queued| queued.id == id);
+        let attachments = queued.map(|queued| queued.attachments.clone()).unwrap_or_default();
+        let message = v1::Message { id, role, content, status, attachments, ..Default::default() };
+        self.emit(Fact::MessageExchanged(message));
     }
 }

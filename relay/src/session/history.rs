@@ -9,7 +9,7 @@ use std::sync::Arc;
 use chat_proto::{Body, Kind, OptionalJson, Timeline, v1};
 use serde_json::{Value, json};
 
-use crate::provider::{CallResult, ModelCall, Prompt, Reply, Turn};
+use crate::provider::{Attached, CallResult, ModelCall, Prompt, Reply, Turn};
 
 pub const MAX_RESULT_BYTES: usize = 32_000;
 const MAX_NOTED_ACTIONS: usize = 40;
@@ -42,9 +42,33 @@ impl History {
             .find_map(|turn| if let Turn::User(prompt) = &**turn { Some(prompt) } else { None })
     }
 
-    pub fn prompt(&mut self, text: String, context: Value) {
+    pub fn prompt(&mut self, text: String, context: Value, attachments: &[v1::Attachment]) {
         let actions = self.actions.drain(..).collect();
-        self.push(Turn::User(Prompt { text, context, actions }));
+        let files =
+            attachments.iter().map(|about| Attached { about: about.clone(), content: None }).collect();
+        self.push(Turn::User(Prompt { text, context, actions, files }));
+    }
+
+    /// Puts `branch` in place of the turns from `turn` on, and returns those. No call may be awaited.
+    pub fn swap_branch(&mut self, turn: usize, branch: Self) -> Self {
+        Self {
+            turns: self.turns.splice(turn.., branch.turns).collect(),
+            awaited: Vec::new(),
+            actions: std::mem::replace(&mut self.actions, branch.actions),
+            ends_with_partial_reply: std::mem::replace(
+                &mut self.ends_with_partial_reply,
+                branch.ends_with_partial_reply,
+            ),
+        }
+    }
+
+    /// What the user did before the message at `turn`, which an edit of it must tell again.
+    pub fn actions_before(&self, turn: usize) -> Vec<Value> {
+        if let Turn::User(prompt) = &*self.turns[turn] { prompt.actions.clone() } else { Vec::new() }
+    }
+
+    pub fn restore_actions(&mut self, actions: Vec<Value>) {
+        self.actions = actions.into();
     }
 
     pub fn reply(&mut self, reply: &v1::ReplyFinished) {

@@ -7,12 +7,14 @@
 
 mod actions;
 mod assignment;
+mod branches;
 mod calls;
 mod change;
 mod commands;
 mod fold;
 mod handoff;
 mod history;
+mod labels;
 mod pages;
 mod presence;
 mod reply;
@@ -28,10 +30,11 @@ use serde_json::Value;
 
 pub use self::change::{Commit, NewEvent};
 pub use self::handoff::{Notice, OperatorInput};
+pub use self::labels::one_line;
 pub use self::presence::Presence;
 pub use self::reply::Progress;
 pub use self::work::{ModelJob, ToolJob, Work};
-use self::{change::Change, history::History, pages::Pages};
+use self::{branches::Branches, change::Change, history::History, pages::Pages};
 use crate::{Profile, Refusal, ToolError};
 
 #[derive(Default)]
@@ -45,6 +48,7 @@ pub struct Session {
     last_run: Option<(String, v1::RunEnded)>,
     calls: Vec<PendingCall>,
     history: History,
+    branches: Branches,
     pages: Pages,
     context: Value,
     consents: HashSet<String>,
@@ -90,6 +94,8 @@ struct PendingCall {
 pub enum Input {
     Command(v1::Command),
     Operator(OperatorInput),
+    /// Makes the session exist, so that a file can be stored with it.
+    Create,
     Model {
         step_id: String,
         progress: Vec<Progress>,
@@ -145,6 +151,8 @@ impl Session {
             Input::Model { step_id, progress } => change.model_progress(step_id, progress),
             Input::ServerToolDone { call_id, result } => change.server_tool_done(call_id, result),
             Input::OwnersLost(owners) => change.owners_lost(owners),
+            Input::Create if change.session.head == 0 => change.begin_command(""),
+            Input::Create => {}
             Input::Tick => change.expire_calls(),
         }
         change.advance();
@@ -155,8 +163,8 @@ impl Session {
         let mut snapshot = self.timeline.to_snapshot(session_id, self.head);
         if self.shows_starters(profile) {
             let mut starters = Timeline::default();
-            let suggestions = profile.suggestions.clone();
-            starters.apply(0, &UiEvent::SuggestionsSet(v1::Suggestions { suggestions }));
+            let (suggestions, welcome) = (profile.suggestions.clone(), profile.welcome.clone());
+            starters.apply(0, &UiEvent::SuggestionsSet(v1::Suggestions { suggestions, welcome }));
             snapshot.entities.splice(..0, starters.to_snapshot(session_id, 0).entities);
         }
         snapshot
@@ -164,7 +172,8 @@ impl Session {
 
     /// Starters come from the profile and not from an event, so that looking at a session stores nothing.
     fn shows_starters(&self, profile: &Profile) -> bool {
-        !profile.suggestions.is_empty() && self.timeline.get(Kind::Suggestions, "suggestions").is_none()
+        !(profile.suggestions.is_empty() && profile.welcome.is_empty())
+            && self.timeline.get(Kind::Suggestions, "suggestions").is_none()
     }
 
     fn step(&self) -> Option<&Step> {

@@ -98,6 +98,7 @@ impl Change<'_> {
             role: role.into(),
             content: text.into(),
             status: message::Status::Streaming.into(),
+            ..Default::default()
         }));
     }
 

@@ -40,7 +40,8 @@ impl Change<'_> {
     }
 
     pub(super) fn start_run(&mut self, message_id: String, client_id: String) {
-        self.emit(Fact::RunStarted(v1::RunStarted { run_id: self.new_id("run"), message_id, client_id }));
+        let run_id = self.new_id("run");
+        self.emit(Fact::RunStarted(v1::RunStarted { run_id, message_id, client_id, ..Default::default() }));
         self.clear_suggestions();
     }
 

@@ -4,6 +4,7 @@
 //! - It succeeds only at the head that the writer last saw, so two writers never interleave.
 //! - A log's id is never used again, so a writer cannot mistake a new log for an erased one.
 
+mod files;
 mod postgres;
 mod sqlite;
 
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use self::files::{Files, StoredFile};
 pub use self::postgres::{Postgres, PostgresSettings};
 pub use self::sqlite::{Sqlite, backup};
 
@@ -144,13 +146,13 @@ pub enum StoreError {
 }
 
 #[async_trait]
-pub trait Store: Send + Sync {
+pub trait Store: Files + Send + Sync {
     /// The events above `after`, in order, or `None` if there is no such session.
     async fn load(&self, key: &SessionKey, after: u64) -> Result<Option<Log>, StoreError>;
     async fn append(&self, append: Append) -> Result<LogId, StoreError>;
     /// The latest first.
     async fn list(&self, selection: Selection) -> Result<Vec<SessionSummary>, StoreError>;
-    /// Takes their events and deliveries with them.
+    /// Takes their events, files and deliveries with them.
     async fn erase(&self, selection: Selection) -> Result<Vec<SessionKey>, StoreError>;
     /// Gives all of one principal's sessions to another.
     async fn transfer(&self, from: &str, to: &str) -> Result<Vec<Moved>, StoreError>;

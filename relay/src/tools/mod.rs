@@ -1,5 +1,6 @@
-//! Server tools: Rust functions, signed webhooks, and the built-in summary.
+//! Server tools: Rust functions, signed webhooks, MCP servers, and the built-in summary.
 
+pub(crate) mod mcp;
 mod summarize;
 pub(crate) mod webhook;
 

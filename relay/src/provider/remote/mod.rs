@@ -5,6 +5,7 @@
 mod amend;
 mod endpoint;
 mod failure;
+mod files;
 mod messages;
 mod names;
 mod reply;
@@ -109,6 +110,11 @@ impl Provider for Remote {
                     && let Some(smaller) = remote.window.shrink(&request, &plan)
                 {
                     plan = smaller;
+                } else if !shown && failure.cause == Cause::Rejected
+                    && let Some(history) = files::without_binaries(&plan.history)
+                {
+                    tracing::warn!(%failure, "asking the model again without images and PDFs");
+                    plan.history = history;
                 } else if !shown && let Some(wait) = backoff(&failure, retries) {
                     tracing::info!(%failure, ?wait, "asking the model again");
                     retries += 1;

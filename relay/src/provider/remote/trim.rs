@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::provider::{CallResult, Prompt, Turn};
+use crate::provider::{Attached, CallResult, Content, Prompt, Turn};
 
 /// Roles, ids and other framing of a turn, a call or a result.
 const FRAMING_BYTES: usize = 32;
@@ -55,9 +55,10 @@ fn sizes(history: &[Arc<Turn>]) -> impl Iterator<Item = usize> {
     let mut known_context = &Value::Null;
     history.iter().map(move |turn| {
         let content: usize = match &**turn {
-            Turn::User(Prompt { text, context, actions }) => {
+            Turn::User(Prompt { text, context, actions, files }) => {
                 let changed = std::mem::replace(&mut known_context, context) != context;
-                text.len() + if changed { json(context) } else { 0 } + actions.iter().map(json).sum::<usize>()
+                let data = actions.iter().map(json).chain(files.iter().map(Attached::weight));
+                text.len() + if changed { json(context) } else { 0 } + data.sum::<usize>()
             }
             Turn::Assistant(reply) => {
                 let calls =
@@ -94,12 +95,22 @@ fn clip_turn(turn: &Arc<Turn>, limit: usize) -> Arc<Turn> {
             .then(|| [&text[..text.floor_char_boundary(limit - CLIP_MARKER.len())], CLIP_MARKER].concat())
     };
     let clip_data = |data: &Value| clip(&data.to_string()).map_or_else(|| data.clone(), Value::from);
+    let clip_file = |file: &Attached| {
+        let content = match &file.content {
+            Some(Content::Text(text)) => {
+                Some(Content::Text(clip(text).map_or_else(|| text.clone(), Arc::from)))
+            }
+            whole => whole.clone().filter(|_| file.weight() <= limit),
+        };
+        Attached { about: file.about.clone(), content }
+    };
     Arc::new(match &**turn {
         Turn::Assistant(_) => return turn.clone(),
-        Turn::User(Prompt { text, context, actions }) => Turn::User(Prompt {
+        Turn::User(Prompt { text, context, actions, files }) => Turn::User(Prompt {
             text: text.clone(),
             context: clip_data(context),
             actions: actions.iter().map(clip_data).collect(),
+            files: files.iter().map(clip_file).collect(),
         }),
         Turn::Results(results) => Turn::Results(
             (results.iter().cloned())
@@ -125,7 +136,7 @@ mod tests {
     fn exchange(number: usize, context_chars: usize, rounds: &[usize]) -> Vec<Arc<Turn>> {
         let context = json!("é".repeat(context_chars));
         let mut turns =
-            vec![Turn::User(Prompt { text: format!("question {number}"), context, actions: vec![] })];
+            vec![Turn::User(Prompt { text: format!("question {number}"), context, ..Prompt::default() })];
         for (round, &chars) in rounds.iter().enumerate() {
             let (id, name) = (format!("{number}.{round}"), String::from("look"));
             let calls = vec![ModelCall { id: id.clone(), name: name.clone(), arguments: Ok(json!({})) }];

@@ -20,6 +20,20 @@ CREATE TABLE chat_events (
   PRIMARY KEY (session, ordinal)
 );
 
+CREATE TABLE chat_files (
+  session bigint NOT NULL REFERENCES chat_sessions ON DELETE CASCADE,
+  id text NOT NULL,
+  name text NOT NULL,
+  media_type text NOT NULL,
+  size integer NOT NULL,
+  uploaded_at bigint NOT NULL,
+  sent boolean NOT NULL DEFAULT false,
+  bytes bytea NOT NULL,
+  PRIMARY KEY (session, id)
+);
+
+CREATE INDEX chat_files_unsent ON chat_files (uploaded_at) WHERE NOT sent;
+
 CREATE TABLE chat_leases (
   owner text PRIMARY KEY,
   expires_at timestamptz NOT NULL

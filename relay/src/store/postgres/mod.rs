@@ -3,6 +3,7 @@
 //! Every operation is one statement, so no relay ever holds a transaction open.
 
 mod connect;
+mod files;
 mod wakeups;
 mod writer;
 

@@ -20,6 +20,28 @@ CREATE TABLE events (
   PRIMARY KEY (session, ordinal)
 ) STRICT, WITHOUT ROWID;
 
+-- In the order of arrival and with no index, so that one page takes the deltas of many sessions.
+CREATE TABLE recent_deltas (
+  session INTEGER NOT NULL,
+  ordinal INTEGER NOT NULL,
+  delta_of INTEGER NOT NULL,
+  body TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE files (
+  session INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  name TEXT NOT NULL,
+  media_type TEXT NOT NULL,
+  size INTEGER NOT NULL,
+  -- When it was uploaded, until a message names it.
+  unsent_since INTEGER,
+  bytes BLOB NOT NULL,
+  UNIQUE (session, id)
+) STRICT;
+
+CREATE INDEX files_unsent ON files (unsent_since) WHERE unsent_since IS NOT NULL;
+
 CREATE TABLE usage (
   day INTEGER NOT NULL,
   account TEXT NOT NULL,

@@ -1,8 +1,13 @@
 //! One append, inside the writer's transaction.
+//!
+//! `events` is ordered by session, so each session in a commit would cost it a page. Deltas wait in
+//! `recent_deltas`, which is small enough to scan, and move on in bulk unless their message ends first.
 
 use rusqlite::{Connection, params};
 
 use crate::store::{Append, LogId};
+
+const MAX_RECENT_DELTAS: i64 = 8192;
 
 /// `None`, with nothing written, if the head is not the expected one.
 pub fn write(database: &Connection, append: &Append) -> rusqlite::Result<Option<LogId>> {
@@ -20,18 +25,24 @@ pub fn write(database: &Connection, append: &Append) -> rusqlite::Result<Option<
         return Ok(None);
     }
     let id = append.log.map_or_else(|| database.last_insert_rowid(), |log| log.0);
-    let mut insert = database.prepare_cached("INSERT INTO events VALUES (?, ?, ?, ?)")?;
     for event in &append.events {
-        insert.execute(params![
-            id,
-            event.ordinal as i64,
-            event.delta_of.map(u64::cast_signed),
-            event.body
-        ])?;
+        let insert = match event.delta_of {
+            Some(_) => "INSERT INTO recent_deltas VALUES (?, ?, ?, ?)",
+            None => "INSERT INTO events VALUES (?, ?, ?, ?)",
+        };
+        let row = params![id, event.ordinal as i64, event.delta_of.map(u64::cast_signed), event.body];
+        database.prepare_cached(insert)?.execute(row)?;
+        if event.delta_of.is_some() && database.last_insert_rowid() >= MAX_RECENT_DELTAS {
+            file_deltas(database)?;
+        }
     }
     for began in &append.finished {
-        let delete = "DELETE FROM events WHERE session = ?1 AND ordinal > ?2 AND delta_of = ?2";
-        database.prepare_cached(delete)?.execute([id, *began as i64])?;
+        for delete in [
+            "DELETE FROM recent_deltas WHERE session = ?1 AND delta_of = ?2",
+            "DELETE FROM events WHERE session = ?1 AND ordinal > ?2 AND delta_of = ?2",
+        ] {
+            database.prepare_cached(delete)?.execute([id, *began as i64])?;
+        }
     }
     if append.title.is_some() || append.handed_off.is_some() {
         database
@@ -43,4 +54,9 @@ pub fn write(database: &Connection, append: &Append) -> rusqlite::Result<Option<
         database.execute(insert, params![delivery.id, id, at, delivery.body])?;
     }
     Ok(Some(LogId(id)))
+}
+
+/// Moves every recent delta to `events`.
+pub fn file_deltas(database: &Connection) -> rusqlite::Result<()> {
+    database.execute_batch("INSERT INTO events SELECT * FROM recent_deltas; DELETE FROM recent_deltas")
 }

@@ -1,6 +1,7 @@
 //! The store in one SQLite file, for one relay.
 
 mod append;
+mod files;
 mod open;
 mod writer;
 
@@ -54,7 +55,11 @@ impl Store for Sqlite {
         self.read(move |database| {
             let Some(id) = find(database, &key)? else { return Ok(None) };
             let events = database
-                .prepare_cached("SELECT ordinal, delta_of, body FROM events WHERE session = ? AND ordinal > ? ORDER BY ordinal")?
+                .prepare_cached(
+                    "SELECT ordinal, delta_of, body FROM events WHERE session = ?1 AND ordinal > ?2 UNION ALL
+                     SELECT ordinal, delta_of, body FROM recent_deltas WHERE session = ?1 AND ordinal > ?2
+                     ORDER BY ordinal",
+                )?
                 .query_map([id.0, after as i64], |row| {
                     let delta_of = row.get::<_, Option<i64>>(1)?.map(i64::cast_unsigned);
                     Ok(StoredEvent { ordinal: row.get::<_, i64>(0)? as u64, delta_of, body: row.get(2)? })
@@ -78,9 +83,11 @@ impl Store for Sqlite {
 
     async fn erase(&self, selection: Selection) -> Result<Vec<SessionKey>, StoreError> {
         let erase = move |database: &Connection| {
+            append::file_deltas(database)?;
             let mut erased = Vec::new();
             for (LogId(id), session) in select(database, &selection)? {
                 database.execute("DELETE FROM events WHERE session = ?", [id])?;
+                database.execute("DELETE FROM files WHERE session = ?", [id])?;
                 database.execute("DELETE FROM deliveries WHERE session = ?", [id])?;
                 database.execute("DELETE FROM sessions WHERE id = ?", [id])?;
                 erased.push(session.key);
