@@ -28,8 +28,8 @@ export function targetArguments(profile) {
 }
 
 /** Builds one package and returns the files of its last artifact, wherever Cargo keeps them. */
-export function cargoBuild(args) {
-  const output = run("cargo", ["build", "--message-format=json-render-diagnostics", ...args], {
+export function cargoBuild(args, command = "build") {
+  const output = run("cargo", [command, "--message-format=json-render-diagnostics", ...args], {
     output: "return",
   });
   const messages = output.split("\n").filter((line) => line.startsWith("{"));
@@ -38,7 +38,9 @@ export function cargoBuild(args) {
 
 export function buildModule(name, { optimize }) {
   const { crate, profile, wasmOpt } = modules[name];
-  const { filenames } = cargoBuild(["-p", crate, "--lib", "--profile", profile, ...targetArguments(profile)]);
+  // Cargo skips LTO for a crate that is also an rlib, as ours are for their tests.
+  const library = ["-p", crate, "--lib", "--crate-type", "cdylib", "--profile", profile];
+  const { filenames } = cargoBuild([...library, ...targetArguments(profile)], "rustc");
   const compiled = readFileSync(filenames.find((file) => file.endsWith(".wasm")));
   const stampOf = (optimized) =>
     createHash("sha256")
