@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFile, rename, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { createClient, createVisitor, hostToken } from "../support/client.mjs";
 import { startMockProvider } from "../support/mock-provider.mjs";
@@ -11,6 +13,8 @@ import { until } from "../support/until.mjs";
 
 export const HOST_SECRET = "host-secret-5d1c0a77e2b94f368c41d9aa";
 export const HOOK_SECRET = "hook-secret-91b7e6c40d2f4a58b3c7f012";
+export const STAFF_KEY = "staff-key-0e7d42b1c9a85f36d2e4b7a1";
+export const OPERATOR = `[operator]\nkey_env = "STAFF_KEY"\n`;
 export const HOST_AUTH = `[auth]\nsecret_env = "HOST_SECRET"\nanonymous = true\n`;
 
 /**
@@ -31,7 +35,7 @@ export async function stage(
   );
   const relay = await startRelay(t, {
     config: `${config}\n[profiles.default]\n${mock.profile(wire)}${profile}\n${tables.join("")}`,
-    env: { ...mock.env, HOST_SECRET, HOOK_SECRET, ...env },
+    env: { ...mock.env, HOST_SECRET, HOOK_SECRET, STAFF_KEY, ...env },
     ...more,
   });
   const client = await createVisitor(t, relay);
@@ -70,7 +74,7 @@ export async function stage(
 }
 
 /** `run(body, response)` returns the JSON to answer with, or `undefined` to write the response itself. */
-async function startHooks(t, tools) {
+export async function startHooks(t, tools) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const [tool, raw] = [incoming.url.slice(1), await text(incoming)];
@@ -90,6 +94,17 @@ async function startHooks(t, tools) {
     request: (index = 0) => until(() => requests[index]),
   };
 }
+
+/** Replaces the config file with `edit` of its text, and waits until the relay has taken or refused it. */
+export async function reconfigure(relay, edit) {
+  const [path, logged] = [join(relay.folder, "relay.toml"), relay.log.length];
+  await writeFile(`${path}.new`, edit(await readFile(path, "utf8")));
+  await rename(`${path}.new`, path);
+  return until(() => /config was (reloaded|refused.*\n)/.exec(relay.log.slice(logged))?.[1]);
+}
+
+/** A client of the routes that are outside `/assistant`. */
+export const staff = (t, relay, token = STAFF_KEY) => createClient(t, { url: relay.origin }, { token });
 
 export const READ_ONLY = "read_only = true\n";
 /** A webhook handler that leaves the answer to the test. */
