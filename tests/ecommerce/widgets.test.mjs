@@ -94,15 +94,12 @@ test("with no cart to add to, a card never claims that it added", async (t) => {
   assert.doesNotMatch(await log.innerText(), /Added|in your cart/);
 });
 
-test("a site's strings replace ours", async (t) => {
-  const options = (_, product) => ({
-    locale: "fr-FR",
-    strings: { add: "Ajouter", fewLeft: (count) => `Plus que ${count}` },
-    resolve: { "product-card": () => product },
-  });
-  const { page, log } = await openStorefront(t, browser, { options, data: samples["product-card"] });
+test("widgets speak the configured language, and a site's strings replace ours", async (t) => {
+  const options = (_, product) => ({ resolve: { "product-card": () => product } });
+  const config = { locale: "fr-FR", strings: { shop: { add: "Je le prends" } } };
+  const { page, log } = await openStorefront(t, browser, { options, config, data: samples["product-card"] });
   await ask(page, "product-card");
-  await log.getByRole("button", { name: "Ajouter" }).waitFor();
+  await log.getByRole("button", { name: "Je le prends" }).waitFor();
   assert.match(await log.innerText(), /49,00\s\$US[\s\S]*Plus que 4/);
 });
 

@@ -66,7 +66,7 @@ export function till(
       "button.chat-button",
       () => ({ label: available ? label : strings.soldOut, about: title, off: !available }),
       // The outbox shows a message that fails.
-      () => canvas.context.overlay.send(strings.askForOptions(title)).catch(() => {}),
+      () => canvas.context.overlay.send(canvas.say("askForOptions", { title })).catch(() => {}),
     );
   }
 
@@ -92,7 +92,7 @@ function addNote(
     (outcome, call) => {
       const change = changeOf(call);
       const name = products.find(({ id }) => id === change.productId)?.title ?? change.variantId;
-      return cartNote(canvas, [change], outcome, () => name, strings.inYourCart(name));
+      return cartNote(canvas, [change], outcome, () => name, canvas.say("inYourCart", { title: name }));
     },
     again,
   );

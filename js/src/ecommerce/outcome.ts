@@ -135,18 +135,18 @@ export function cartNote(
   titleOf: (variantId: string) => string,
   fine: string,
 ): Note {
-  const { strings } = canvas;
+  const { strings, say, money } = canvas;
   // A handler that reports nothing has not said that the cart changed.
   if (!Array.isArray(outcome.changes)) return { tone: "good", text: strings.sent };
   const differences = asked.flatMap(({ variantId, quantity, shownPrice }, index) => {
     const { changed = 0, price } = outcome.changes?.[index] ?? {};
-    const name = titleOf(variantId);
-    if (quantity < 0) return changed === 0 ? [strings.notRemoved(name)] : [];
-    if (changed <= 0) return [strings.notAdded(name)];
+    const title = titleOf(variantId);
+    if (quantity < 0) return changed === 0 ? [say("notRemoved", { title })] : [];
+    if (changed <= 0) return [say("notAdded", { title })];
     const repriced = price && shownPrice && compareMoney(price, shownPrice) !== 0;
     return [
-      ...(changed < quantity ? [strings.fewerAdded(name, changed, quantity)] : []),
-      ...(repriced ? [strings.priceChanged(name, canvas.money(price), canvas.money(shownPrice))] : []),
+      ...(changed < quantity ? [say("fewerAdded", { title, added: changed, asked: quantity })] : []),
+      ...(repriced ? [say("priceChanged", { title, now: money(price), before: money(shownPrice) })] : []),
     ];
   });
   return { tone: differences.length > 0 ? "warn" : "good", text: [fine, ...differences].join(" ") };

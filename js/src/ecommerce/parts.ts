@@ -50,14 +50,14 @@ export function price(canvas: Canvas, offer: Offer & { priceVaries?: boolean }):
   const was = offer.compareAt && compareMoney(offer.compareAt, offer.price) > 0 && offer.compareAt;
   return h(
     "div.shop-price",
-    h("strong", offer.priceVaries ? canvas.strings.from(now) : now),
+    h("strong", offer.priceVaries ? canvas.say("from", { price: now }) : now),
     was && h("s.chat-muted", h("span.chat-visually-hidden", `${canvas.strings.was} `), canvas.money(was)),
   );
 }
 
-export function availability({ strings }: Canvas, { available, stock }: Offer): HTMLElement {
+export function availability({ strings, say }: Canvas, { available, stock }: Offer): HTMLElement {
   if (!available) return h("div.shop-stock.shop-out", strings.soldOut);
-  if (stock && stock <= FEW_LEFT) return h("div.shop-stock.shop-few", strings.fewLeft(stock));
+  if (stock && stock <= FEW_LEFT) return h("div.shop-stock.shop-few", say("fewLeft", { count: stock }));
   return h("div.shop-stock", strings.inStock);
 }
 
@@ -66,14 +66,15 @@ export const linesTotal = (lines: readonly Line[]): Money | undefined =>
 
 /** In a proposal each line says whether it adds or removes. */
 export function lineList(canvas: Canvas, lines: readonly Line[], proposal = false): HTMLElement {
-  const { strings } = canvas;
   const row = (line: Line): HTMLElement => {
     const total = linesTotal([line]);
     const change =
       line.quantity < 0
-        ? h("span.shop-pill.shop-bad", strings.removes(-line.quantity))
-        : h("span.shop-pill.shop-good", strings.adds(line.quantity));
-    const details = [line.variant, !proposal && strings.quantity(line.quantity)].filter(Boolean).join(" · ");
+        ? h("span.shop-pill.shop-bad", canvas.say("removes", { count: -line.quantity }))
+        : h("span.shop-pill.shop-good", canvas.say("adds", { count: line.quantity }));
+    const details = [line.variant, !proposal && canvas.say("quantity", { count: line.quantity })]
+      .filter(Boolean)
+      .join(" · ");
     return h(
       "li",
       picture(canvas, line.image),

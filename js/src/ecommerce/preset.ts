@@ -5,7 +5,7 @@ import type { ChatOverlayConfig } from "../types/overlay.ts";
 import { type CartFollower, followCart, summarizeCart } from "./cart-context.ts";
 import { type Catalog, catalogResolvers } from "./catalog.ts";
 import { type Cart, cartCommands, handoffInput, openCheckout } from "./commands.ts";
-import { type Design, toDefinition, type Wording } from "./widget.ts";
+import { type Design, toDefinition } from "./widget.ts";
 import { designs } from "./widgets/index.ts";
 
 type Designs = typeof designs;
@@ -18,7 +18,7 @@ export type Resolver<Props> =
   // biome-ignore lint/suspicious/noExplicitAny: each widget has its own request, checked against its schema
   | ((request: any, context: CallContext) => Props | Promise<Props>);
 
-export interface EcommerceOptions extends Wording {
+export interface EcommerceOptions {
   /** Runs the commands in the page, and resolves the cart and checkout widgets. */
   readonly cart?: Cart;
   /** Resolves the product widgets and cart proposals in the page. */
@@ -41,7 +41,7 @@ export function ecommercePreset(options: EcommerceOptions = {}): EcommerceConfig
   };
   const widgets = Object.entries(designs).flatMap(([name, design]): WidgetDefinition[] => {
     const resolve = resolvers[name] ?? design.resolve;
-    return resolve ? [{ ...toDefinition(design as Design<unknown>, options), resolve }] : [];
+    return resolve ? [{ ...toDefinition(design as Design<unknown>), resolve }] : [];
   });
   const actions: Record<string, ActionDefinition> = handoff
     ? { "handoff.request": { input: handoffInput, run: handoff } }

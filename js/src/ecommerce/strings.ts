@@ -1,4 +1,4 @@
-/** Every word that the commerce widgets show. A site replaces any of them with the `strings` option. */
+/** Every word that the commerce widgets show: the section "shop". */
 
 export const defaultStrings = {
   loading: "Loading",
@@ -8,11 +8,11 @@ export const defaultStrings = {
   failed: "That did not go through. Please try again.",
   outcomeUnknown: "We could not confirm that. Check your cart before you try again.",
 
-  from: (price: string) => `From ${price}`,
+  from: "From {price}",
   was: "Was",
   soldOut: "Sold out",
   inStock: "In stock",
-  fewLeft: (count: number) => `Only ${count} left`,
+  fewLeft: "Only {count} left",
   add: "Add to cart",
   addShort: "Add",
   added: "Added",
@@ -20,14 +20,14 @@ export const defaultStrings = {
   chooseOptions: "Choose options",
   chooseShort: "Choose",
   /** Sent as the shopper's message. */
-  askForOptions: (title: string) => `Show me the options for ${title}`,
-  choose: (option: string) => `Choose ${option.toLowerCase()}`,
-  inYourCart: (title: string) => `${title} is in your cart.`,
-  priceChanged: (title: string, now: string, before: string) => `${title} now costs ${now}, not ${before}.`,
-  fewerAdded: (title: string, added: number, asked: number) =>
-    `Only ${added} of ${asked} × ${title} could be added.`,
-  notAdded: (title: string) => `${title} could not be added.`,
-  notRemoved: (title: string) => `${title} could not be taken out.`,
+  askForOptions: "Show me the options for {title}",
+  /** `{option}` is in lower case, and `{Option}` as the shop wrote it. */
+  choose: "Choose {option}",
+  inYourCart: "{title} is in your cart.",
+  priceChanged: "{title} now costs {now}, not {before}.",
+  fewerAdded: "Only {added} of {asked} × {title} could be added.",
+  notAdded: "{title} could not be added.",
+  notRemoved: "{title} could not be taken out.",
   outOfStock: "No more of this is in stock.",
 
   products: "Products",
@@ -41,8 +41,8 @@ export const defaultStrings = {
 
   cart: "Your cart",
   emptyCart: "Your cart is empty.",
-  items: (count: number) => (count === 1 ? "1 item" : `${count} items`),
-  quantity: (count: number) => `Qty ${count}`,
+  items: { one: "{count} item", other: "{count} items" },
+  quantity: "Qty {count}",
   subtotal: "Subtotal",
   shipping: "Shipping",
   free: "Free",
@@ -56,8 +56,8 @@ export const defaultStrings = {
 
   proposal: "Suggested for your cart",
   proposalNote: "Nothing changes until you accept.",
-  adds: (count: number) => `Add ${count}`,
-  removes: (count: number) => `Remove ${count}`,
+  adds: "Add {count}",
+  removes: "Remove {count}",
   difference: "Change to your cart",
   accept: "Accept",
   reject: "No thanks",
@@ -66,10 +66,10 @@ export const defaultStrings = {
 
   applyCoupon: "Apply",
   couponApplied: "Applied",
-  couponSaves: (amount: string) => `You save ${amount}.`,
+  couponSaves: "You save {amount}.",
   couponInCart: "The code is on your cart.",
   couponRefused: "This code does not apply to your cart.",
-  validUntil: (date: string) => `Valid until ${date}`,
+  validUntil: "Valid until {date}",
 
   sizeGuide: "Size and fit",
   fitSmall: "Runs small",
@@ -78,14 +78,14 @@ export const defaultStrings = {
   recommended: "Your size",
   readPolicy: "Read the full policy",
 
-  order: (number: string) => `Order ${number}`,
+  order: "Order {number}",
   orderPlaced: "Placed",
   orderPacked: "Packed",
   orderShipped: "On its way",
   orderDelivered: "Delivered",
   orderCancelled: "Cancelled",
   orderRefunded: "Refunded",
-  arrives: (date: string) => `Expected ${date}`,
+  arrives: "Expected {date}",
   stepDone: "done",
   track: "Track parcel",
 

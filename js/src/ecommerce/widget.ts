@@ -10,17 +10,12 @@ import products from "./styles/products.css";
 
 const styles = base + products + orders;
 
-export interface Wording {
-  /** For money and dates. By default the page's `lang`, else the browser's. */
-  readonly locale?: string;
-  readonly strings?: Partial<Strings>;
-}
-
 /** What a design draws with. */
 export interface Canvas {
   /** Always the latest. */
   readonly context: RenderContext<unknown>;
   readonly strings: Strings;
+  say(key: keyof Strings, values: Readonly<Record<string, string | number>>): string;
   money(money: Money, options?: Intl.NumberFormatOptions): string;
   date(iso: string): string;
   /** Runs `paint` now and after every change, so that elements keep their focus and scroll position. */
@@ -37,15 +32,7 @@ export interface Design<Props> extends Pick<WidgetDefinition, "name" | "schema" 
   draw(props: Props, canvas: Canvas): HTMLElement;
 }
 
-function pageLocale(): string | undefined {
-  try {
-    return Intl.getCanonicalLocales(document.documentElement.lang)[0];
-  } catch {
-    return undefined;
-  }
-}
-
-function formatDate(iso: string, locale: string | undefined): string {
+function formatDate(iso: string, locale: string): string {
   const date = new Date(iso);
   if (Number.isNaN(date.getTime())) return iso;
   // A bare date parses as midnight UTC, which is still the day before in the Americas.
@@ -65,20 +52,21 @@ function skeleton(kind: Design<unknown>["skeleton"]): HTMLElement[] {
   return Array.from({ length: kind === "product" ? 1 : 2 }, block);
 }
 
-export function toDefinition<Props>(design: Design<Props>, wording: Wording = {}): WidgetDefinition<Props> {
+export function toDefinition<Props>(design: Design<Props>): WidgetDefinition<Props> {
   const { draw, skeleton: kind, ...declaration } = design;
-  const strings = { ...defaultStrings, ...wording.strings };
   return {
     ...declaration,
     version: "1",
     loading(el, context) {
       context.addStyles(styles);
-      const label = h("span.chat-visually-hidden", strings.loading);
+      const label = h("span.chat-visually-hidden", context.wording.strings("shop", defaultStrings).loading);
       el.replaceChildren(h(`div.chat-card.shop-loading.shop-loading-${kind}`, label, skeleton(kind)));
     },
     render(el, first) {
       first.addStyles(styles);
-      const locale = wording.locale ?? pageLocale();
+      const { wording } = first;
+      const { locale } = wording;
+      const strings = wording.strings("shop", defaultStrings);
       let context = first;
       let painters: (() => void)[] = [];
       const canvas: Canvas = {
@@ -86,6 +74,7 @@ export function toDefinition<Props>(design: Design<Props>, wording: Wording = {}
           return context as RenderContext<unknown>;
         },
         strings,
+        say: (key, values) => wording.fill(strings[key], values),
         money: (money, options) => formatMoney(money, locale, options),
         date: (iso) => formatDate(iso, locale),
         watch(paint) {

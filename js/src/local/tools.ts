@@ -5,6 +5,7 @@ import type { ToolDefinition } from "../types/definitions.ts";
 import { showChange, showPlan } from "./change-card.ts";
 import { type EmbedOptions, embedTasks } from "./embed/tasks.ts";
 import { change, checkOpfs, DEFAULT_ROOT, FILE_TIMEOUT_MS, filesHost, look } from "./operations.ts";
+import { fileWords } from "./strings.ts";
 import { type Task, textTasks } from "./task.ts";
 
 export interface LocalToolsOptions extends EmbedOptions {
@@ -87,8 +88,8 @@ function changingTools(root: string): ToolDefinition[] {
   const tool = (op: string, description: string, input: object): ToolDefinition => ({
     ...fileTool(op, description, input),
     run: (args, context) => change({ op, root, caller: context.caller, args }, context),
-    preview: (el, args) => showPlan(el, { op, root, caller: "model", args }),
-    renderResult: (el, call) => showChange(el, root, call),
+    preview: (el, args, wording) => showPlan(el, fileWords(wording), { op, root, caller: "model", args }),
+    renderResult: (el, call, _overlay, wording) => showChange(el, fileWords(wording), root, call),
   });
   return [
     tool(

@@ -14,22 +14,22 @@ const SHIPPED: Readonly<Record<string, () => Promise<Translation>>> = {
 };
 const RIGHT_TO_LEFT = /^(ar|ckb|dv|fa|he|ps|ur|yi)$/;
 
-function localeOf({ locale }: LanguageOptions): Intl.Locale {
+function localeOf({ locale }: LanguageOptions): Intl.Locale | undefined {
   try {
     // Templates often print a POSIX name, such as de_DE.
     return new Intl.Locale((locale || document.documentElement.lang).replaceAll("_", "-"));
   } catch {
-    return new Intl.Locale("en");
+    return undefined;
   }
 }
 
 /** Gives nothing if there is nothing to fetch, so that English need not wait. */
 export function loadTranslation(options: LanguageOptions): Promise<Translation> | undefined {
-  return SHIPPED[localeOf(options).language]?.();
+  return SHIPPED[localeOf(options)?.language ?? "en"]?.();
 }
 
 export function createWording(options: LanguageOptions, translation?: Translation): Wording {
-  const { baseName: locale, language: spoken } = localeOf(options);
+  const { baseName: locale = navigator.language, language: spoken = "en" } = localeOf(options) ?? {};
   const language = translation || (options.locale && options.strings) ? locale : "en";
   return {
     locale,

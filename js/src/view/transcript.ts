@@ -47,7 +47,7 @@ export function createTranscript(view: ViewContext, events: TranscriptEvents): T
   log.ariaLive = "off";
   log.tabIndex = 0;
 
-  const greeting = autoDirection(el("p", "", host.config.theme?.welcome ?? strings.welcome));
+  const greeting = autoDirection(el("p"));
   const welcome = el("div", "welcome", el("div", "avatar", icon("spark")), greeting);
   const jump = iconButton("jump", strings.jumpToLatest, "down", () => {
     log.focus({ preventScroll: true });
@@ -57,7 +57,8 @@ export function createTranscript(view: ViewContext, events: TranscriptEvents): T
   const jumpToLatest = followEnd(log, content, signal, (following) => {
     jump.hidden = following;
   });
-  const showWelcome = whenChanged((empty: boolean) => {
+  const showWelcome = whenChanged((empty: boolean, text: string) => {
+    greeting.textContent = text;
     welcome.hidden = !empty;
   });
 
@@ -67,7 +68,10 @@ export function createTranscript(view: ViewContext, events: TranscriptEvents): T
       addChanges(held, changes.items.values(), changes.replaced);
       return;
     }
-    showWelcome(state.timeline.length + state.outbox.length === 0 && state.status === "idle");
+    showWelcome(
+      state.timeline.length + state.outbox.length === 0 && state.status === "idle",
+      host.config.theme?.welcome ?? (state.welcome || strings.welcome),
+    );
     status.paint(state);
     outbox.paint(state);
     timeline.paint(state, changes);

@@ -58,7 +58,7 @@ export const cartPreview: Design<CartContents> = {
     if (cart.lines.length === 0) return emptyCart(canvas);
     return h(
       "section.chat-card",
-      heading("bag", strings.cart, strings.items(countItems(cart.lines))),
+      heading("bag", strings.cart, canvas.say("items", { count: countItems(cart.lines) })),
       lineList(canvas, cart.lines),
       totals(canvas, cart),
       checkout(canvas, strings.checkout),
@@ -76,7 +76,7 @@ export const checkoutHandoff: Design<CartContents> = {
     const more = cart.lines.length - MAX_THUMBNAILS;
     return h(
       "section.chat-card",
-      heading("lock", strings.checkoutTitle, strings.items(countItems(cart.lines))),
+      heading("lock", strings.checkoutTitle, canvas.say("items", { count: countItems(cart.lines) })),
       h(
         "div.shop-thumbnails",
         { "aria-hidden": "true" },

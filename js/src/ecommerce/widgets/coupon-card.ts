@@ -41,12 +41,12 @@ export const couponCard: Design<CouponCardProps> = {
         h("code.shop-code", code),
         button(canvas, "button.chat-button.primary", look, () => apply.start("apply", { code })),
       ),
-      expires && h("p.chat-muted", strings.validUntil(canvas.date(expires))),
+      expires && h("p.chat-muted", canvas.say("validUntil", { date: canvas.date(expires) })),
       outcomeNote<{ code?: string; saved?: Money }>(canvas, apply, (output) => {
         const confirmed = output.code ? strings.couponInCart : strings.sent;
         return {
           tone: "good",
-          text: output.saved ? strings.couponSaves(canvas.money(output.saved)) : confirmed,
+          text: output.saved ? canvas.say("couponSaves", { amount: canvas.money(output.saved) }) : confirmed,
         };
       }),
     );

@@ -63,8 +63,8 @@ export const orderStatus: Design<OrderStatusProps> = {
       "section.chat-card",
       heading(
         "box",
-        strings.order(number),
-        underWay && expected ? strings.arrives(canvas.date(expected)) : undefined,
+        canvas.say("order", { number }),
+        underWay && expected ? canvas.say("arrives", { date: canvas.date(expected) }) : undefined,
         h(reached < 0 ? "span.shop-pill.shop-bad" : "span.shop-pill.shop-good", names[status]),
       ),
       reached >= 0 && h("ol.shop-steps", journey.map(step)),

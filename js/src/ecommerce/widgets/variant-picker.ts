@@ -112,7 +112,9 @@ export const variantPicker: Design<{ readonly product: ProductWithVariants }> = 
     );
     const choice = (): Variant | string => {
       const open = missing();
-      return open ? canvas.strings.choose(open.name) : (chosen() ?? canvas.strings.soldOut);
+      return open
+        ? canvas.say("choose", { Option: open.name, option: open.name.toLowerCase() })
+        : (chosen() ?? canvas.strings.soldOut);
     };
     return h(
       "section.chat-card",
