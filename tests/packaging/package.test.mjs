@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { build } from "esbuild";
@@ -14,6 +14,11 @@ const entries = Object.keys(manifest.exports)
 let app;
 before(async () => {
   app = await installPackage();
+  // Optional peers, which a user of those entries would have installed.
+  await mkdir(join(app.folder, "node_modules/@types"));
+  for (const name of ["react", "react-dom", "@types/react"]) {
+    await symlink(inRepository(`node_modules/${name}`), join(app.folder, "node_modules", name));
+  }
 });
 after(() => app.remove());
 
