@@ -90,7 +90,7 @@ export class Mirror {
         [this.slots, this.#timeline, this.#hasGrown] = [[], [], true];
         this.dirty.clear();
         this.change({ snapshotOrdinal: notice[1], hydrated: notice[2], suggestions: [], context: {} });
-        this.change({ status: "idle", runId: "", runError: undefined, handoff: "none" });
+        this.change({ status: "idle", runId: "", runError: undefined, handoff: "none", welcome: undefined });
         break;
       case "outbox":
       case "connection":
@@ -125,12 +125,12 @@ export class Mirror {
   #put(index: number, entityKind: EntityKind, fields: Fields): void {
     const kind = timelineKinds[entityKind];
     if (!kind) {
-      const { status, runId, error: runError, handoff, suggestions, context = {} } = fields;
+      const { status, runId, error: runError, handoff, suggestions, welcome, context = {} } = fields;
       const changes =
         entityKind === "Run"
           ? { status, runId, runError, handoff }
           : suggestions
-            ? { suggestions }
+            ? { suggestions, welcome }
             : { context: context ?? {} };
       this.change(changes as StateChanges);
       return;

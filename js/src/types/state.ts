@@ -101,6 +101,8 @@ export interface OverlayState {
   readonly timeline: readonly TimelineItem[];
   readonly outbox: readonly OutboxMessage[];
   readonly suggestions: readonly string[];
+  /** The greeting of the relay's profile, until the conversation begins. Absent or empty if it has none. */
+  readonly welcome?: string;
   readonly context: Readonly<Record<string, Json>>;
   readonly status: RunStatus;
   readonly runId: string;
