@@ -56,7 +56,11 @@ export async function buildEntries(bundle, assets) {
     packages: "external",
     plugins: [embeddedAssets(assets), storeWithRuntime],
   });
-  return outputFiles.map(({ path, text }) => [basename(path), nameChunksForWebpack(text)]);
+  return outputFiles.map(({ path, text }) => [
+    basename(path),
+    // esbuild drops directives, and frameworks with server components need this one.
+    `${basename(path) === "react.js" ? '"use client";\n' : ""}${nameChunksForWebpack(text)}`,
+  ]);
 }
 
 export async function buildCommandLine(bundle, assets) {

@@ -9,9 +9,9 @@ import type {
 } from "./types/definitions.ts";
 import type { Infer, InferInput, Schema } from "./types/schema.ts";
 
-type NoArguments = { type: "object" };
+export type NoArguments = { type: "object" };
 
-type DeepReadonly<T> = T extends readonly (infer Item)[]
+export type DeepReadonly<T> = T extends readonly (infer Item)[]
   ? readonly DeepReadonly<Item>[]
   : T extends object
     ? { readonly [Key in keyof T]: DeepReadonly<T[Key]> }

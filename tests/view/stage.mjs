@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { dist, startSite } from "../support/browser.mjs";
 
 /** Runs in the page. */
-function installRelay() {
+export function installRelay() {
   let ordinal = 0;
   let connection;
   const relay = {
