@@ -83,6 +83,16 @@ async fn a_finished_message_drops_its_own_deltas_only(store: &dyn Store) {
     );
 }
 
+async fn a_long_run_of_deltas_keeps_its_order_until_its_message_ends(store: &dyn Store) {
+    let (key, last) = (key("talker", "s"), 10_000);
+    let events: Vec<_> =
+        (1..=last).map(|ordinal| event(ordinal, (ordinal % 1000 != 1).then_some(1))).collect();
+    let log = store.append(Append { events: events.clone(), ..next(&key, None, 0) }).await.unwrap();
+    assert_eq!(store.load(&key, 0).await.unwrap().unwrap().events, events);
+    store.append(Append { finished: vec![1], ..next(&key, Some(log), last) }).await.unwrap();
+    assert_eq!(ordinals(store, &key, 0).await, (1..=last + 1).step_by(1000).collect::<Vec<_>>());
+}
+
 async fn sessions_are_selected_latest_first(store: &dyn Store) {
     for (name, at, title, handed_off) in
         [("old", 10, Some("Old"), None), ("new", 30, Some("New"), Some(true)), ("blank", 20, None, None)]
@@ -156,6 +166,7 @@ async fn meets_the_contract(database: &Database) {
     events_come_back_unchanged_and_only_to_their_key(store).await;
     of_writers_at_the_same_head_one_wins(store).await;
     a_finished_message_drops_its_own_deltas_only(store).await;
+    a_long_run_of_deltas_keeps_its_order_until_its_message_ends(store).await;
     sessions_are_selected_latest_first(store).await;
     an_erased_log_takes_no_more_writes_even_when_its_name_returns(store).await;
     a_transfer_loses_neither_of_two_sessions_with_one_name(store).await;
@@ -192,6 +203,21 @@ async fn relays_hear_of_each_other_and_need_a_live_lease(writer: &dyn Store, rea
 async fn sqlite_meets_the_contract() {
     let folder = tempfile::tempdir().unwrap();
     meets_the_contract(&Database::Sqlite(folder.path().join("chat.db"))).await;
+}
+
+#[tokio::test]
+async fn erasing_a_session_in_mid_answer_leaves_none_of_it_in_sqlites_files() {
+    let (folder, key) = (tempfile::tempdir().unwrap(), key("eraser", "s"));
+    let store = Database::Sqlite(folder.path().join("chat.db")).open().await.unwrap();
+    let is_on_disk = || {
+        let files = std::fs::read_dir(&folder).unwrap().map(|file| std::fs::read(file.unwrap().path()));
+        files.flatten().any(|bytes| String::from_utf8_lossy(&bytes).contains("東京"))
+    };
+    let events = vec![event(1, None), event(2, Some(1))];
+    store.append(Append { events, ..next(&key, None, 0) }).await.unwrap();
+    assert!(is_on_disk());
+    store.erase((&key).into()).await.unwrap();
+    assert!(!is_on_disk());
 }
 
 #[tokio::test]
