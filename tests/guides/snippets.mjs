@@ -4,16 +4,18 @@ import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { inRepository } from "../packaging/consumer.mjs";
 
-const guides = ["script-tag", "npm", "react", "widget", "tool", "theming"];
+const guides = ["script-tag", "npm", "react", "widget", "tool", "theming"].map(
+  (name) => `docs/guides/${name}.md`,
+);
 
 /** File name → text. Throws on a block that has no name, since no test could reach it. */
-export async function readSnippets() {
+export async function readSnippets(pages = guides) {
   const snippets = {};
-  for (const guide of guides) {
-    const text = await readFile(inRepository(`docs/guides/${guide}.md`), "utf8");
+  for (const guide of pages) {
+    const text = await readFile(inRepository(guide), "utf8");
     for (const [, language, name, code] of text.matchAll(/^```(\w+) ?(.*)\n([\s\S]*?)^```$/gm)) {
       if (language === "sh") continue;
-      if (!name || snippets[name]) throw new Error(`A block in ${guide}.md needs a file name of its own.`);
+      if (!name || snippets[name]) throw new Error(`A block in ${guide} needs a file name of its own.`);
       snippets[name] = code;
     }
   }
