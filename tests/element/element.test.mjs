@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { startScriptedRelay } from "../packaging/consumer.mjs";
+import { hostToken, startBackend } from "../sdk/stage.mjs";
 import { dist, launchChromium, openPage, say, startSite } from "../support/browser.mjs";
 
 let browser;
@@ -11,10 +12,12 @@ before(async () => {
 });
 after(() => browser.close());
 
+const startSignedRelay = async (t, origin) => (await startBackend(t, { origins: [origin] })).relay;
+
 /** `RELAY` in the markup stands for the relay's URL. The element is defined after the page's own scripts. */
-async function open(t, markup) {
+async function open(t, markup, startRelay = startScriptedRelay) {
   const site = await startSite(t, { folder: dist });
-  const relay = await startScriptedRelay(t, site.origin);
+  const relay = await startRelay(t, site.origin);
   site.pages["/"] = `<!doctype html><html lang="en"><body>${markup.replaceAll("RELAY", relay.url)}
     <script type="module" src="/element.js"></script>`;
   const page = await openPage(t, browser);
@@ -105,6 +108,25 @@ test("two inline chats fill their boxes and share nothing", async (t) => {
   assert.equal(await two.getByRole("textbox").inputValue(), "A draft");
   await say(two, "And here?");
   await two.getByRole("log").getByText("That is all.").waitFor();
+});
+
+test("an inline chat that is given no height still has room for the conversation", async (t) => {
+  const page = await open(t, '<chat-overlay relay="RELAY" layout="inline"></chat-overlay>');
+  const { height } = await page.getByRole("log").boundingBox();
+  assert.equal(height, 420);
+});
+
+test("another user's token never shows the conversation before", async (t) => {
+  const page = await open(t, '<chat-overlay id="chat" relay="RELAY"></chat-overlay>', startSignedRelay);
+  const signIn = (user) => page.evaluate((token) => Object.assign(chat, { token }).open, hostToken(user));
+  await signIn("first");
+  await say(page, "My secret");
+  await page.waitForFunction(() => chat.overlay.getState().timeline.length > 0);
+  await page.getByRole("log").getByText("My secret").first().waitFor();
+  await signIn("second");
+  await page.getByRole("log").getByText("My secret").first().waitFor({ state: "detached" });
+  await page.waitForFunction(() => chat.overlay.getState().hydrated);
+  assert.deepEqual(await page.evaluate(() => chat.overlay.getState().timeline), []);
 });
 
 test("it clears a cookie banner, stays under a sticky bar, and takes no clicks while closed", async (t) => {

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { build } from "esbuild";
 import { mockShopify } from "../ecommerce/shopify-mock.mjs";
-import { execute, inRepository, installPackage } from "../packaging/consumer.mjs";
+import { addReact, execute, inRepository, installPackage } from "../packaging/consumer.mjs";
 import { launchChromium, openPage, say, startSite } from "../support/browser.mjs";
 import { startRelay } from "../support/relay.mjs";
 import { until } from "../support/until.mjs";
-import { linkPackages, readSnippets, writeSnippets } from "./snippets.mjs";
+import { readSnippets, writeSnippets } from "./snippets.mjs";
 import { mockWooCommerce } from "./woocommerce-mock.mjs";
 
 const rendering = (
@@ -55,7 +55,7 @@ test("the guides' snippets work as they are printed", async (t) => {
       "https://chat.example": relay.origin,
     },
   );
-  await linkPackages(folder, ["react", "react-dom", "@types/react"]);
+  await addReact(folder);
   const bundling = { absWorkingDir: source, bundle: true, format: "esm", jsx: "automatic" };
   await build({ ...bundling, entryPoints: modules, splitting: true, outdir: ".", allowOverwrite: true });
 

@@ -1,6 +1,6 @@
 // The files that the guides show: each is a fenced block with a name after its language.
 
-import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { inRepository } from "../packaging/consumer.mjs";
 
@@ -29,13 +29,5 @@ export async function writeSnippets(snippets, folder, addresses) {
     const located = Object.entries(addresses).reduce((text, pair) => text.replaceAll(...pair), code);
     const head = name.endsWith(".html") ? '<!doctype html><html lang="en"><title>Boots</title><body>' : "";
     await writeFile(join(folder, name), head + located);
-  }
-}
-
-export async function linkPackages(folder, names) {
-  for (const name of names) {
-    const link = join(folder, "node_modules", name);
-    await mkdir(dirname(link), { recursive: true });
-    await symlink(inRepository(`node_modules/${name}`), link);
   }
 }

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cp, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readFile, realpath, rm, symlink, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -36,6 +36,13 @@ export async function installPackage() {
   };
 }
 
+/** React is an optional peer, so a project brings its own. */
+export async function addReact(folder) {
+  await mkdir(join(folder, "node_modules/@types"));
+  for (const name of ["react", "react-dom", "@types/react"])
+    await symlink(inRepository(`node_modules/${name}`), join(folder, "node_modules", name), "junction");
+}
+
 export async function startScriptedRelay(t, ...origins) {
   return startRelay(t, {
     origins,
@@ -48,7 +55,7 @@ export async function startScriptedRelay(t, ...origins) {
 export async function holdConversation(page) {
   await say(page, "count mountains");
   const log = page.getByRole("log");
-  await log.getByText("9 letters, counted in a DedicatedWorkerGlobalScope").waitFor();
+  await page.getByText("9 letters, counted in a DedicatedWorkerGlobalScope").waitFor();
   await log.locator("strong", { hasText: "counted" }).waitFor();
   const { matches } = await page.evaluate(async () => {
     await overlay.tools.call("opfs.write_text", { path: "/list.md", text: "boots\nTODO socks\n" });

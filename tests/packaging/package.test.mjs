@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { build } from "esbuild";
 import { publint } from "publint";
-import { execute, inRepository, installPackage, startScriptedRelay } from "./consumer.mjs";
+import { addReact, execute, inRepository, installPackage, startScriptedRelay } from "./consumer.mjs";
 
 const manifest = JSON.parse(await readFile(inRepository("package.json"), "utf8"));
 const entries = Object.keys(manifest.exports)
@@ -14,11 +15,8 @@ const entries = Object.keys(manifest.exports)
 let app;
 before(async () => {
   app = await installPackage();
-  // Optional peers, which a user of those entries would have installed.
-  await mkdir(join(app.folder, "node_modules/@types"));
-  for (const name of ["react", "react-dom", "@types/react"]) {
-    await symlink(inRepository(`node_modules/${name}`), join(app.folder, "node_modules", name));
-  }
+  assert.ok(!existsSync(join(app.folder, "node_modules/react")), "the package does not bring React");
+  await addReact(app.folder);
 });
 after(() => app.remove());
 
@@ -56,6 +54,8 @@ test("the published types compile on their own, and are exact", async () => {
 
 test("importing any entry in Node touches no browser global", async () => {
   const touched = await runInNode(`
+    // React looks for a window itself.
+    await import("react-dom");
     const touched = [];
     for (const name of ["window", "self", "document", "navigator", "location", "localStorage", "indexedDB", "fetch", "Worker"]) {
       Object.defineProperty(globalThis, name, { configurable: true, get: () => void touched.push(name) });
@@ -92,7 +92,14 @@ test("a site that imports only the main entry ships no other", async () => {
   };
   const everything = await bundle(entries.map((entry) => `export * from "${entry}";`).join(""));
   const main = await bundle('export * from "chat-overlay";');
-  for (const mark of ["Chat diagnostics", "commerce.product-carousel", '"list_dir"']) {
+  for (const mark of [
+    "Chat diagnostics",
+    "commerce.product-carousel",
+    "useSyncExternalStore",
+    "customElements",
+    "ChatTextPatch",
+    '"list_dir"',
+  ]) {
     assert.ok(everything.includes(mark) && !main.includes(mark), mark);
   }
 });

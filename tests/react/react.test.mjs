@@ -93,6 +93,21 @@ for (const version of [18, 19]) {
       assert.equal(await button("Open chat").count(), 1);
     });
 
+    if (version === 19) {
+      test("a hidden tree gives up its overlay, and has one again when it is back", async (t) => {
+        const { page, input, hydrated } = await openChat(t, "Hideable");
+        await input.fill("Half a thought");
+        await page.evaluate(() => setMode("hidden"));
+        await page.waitForFunction(() => counts["torn down"] === 1);
+        await page.evaluate(() => setMode("visible"));
+        await page.waitForFunction(() => counts["set up"] === 2 && overlay.getState().open);
+        await hydrated();
+        await page.getByText("Online").waitFor();
+        assert.equal(await input.inputValue(), "Half a thought");
+        assert.deepEqual(await page.evaluate(() => overlay.tools.call("page.size")), { value: 40 });
+      });
+    }
+
     test("a widget has the host's context, styles and events, and keeps its state", async (t) => {
       const { page, emit, button } = await openChat(t, "Inline");
       await emit("widget.upsert", offer("w", 1, "streaming"));

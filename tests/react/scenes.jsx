@@ -15,6 +15,7 @@ import {
   useTool,
   WidgetOutlet,
 } from "chat-overlay/react";
+import * as React from "react";
 import { createContext, memo, useContext, useEffect, useState } from "react";
 import { z } from "zod";
 
@@ -149,5 +150,18 @@ export function OwnList() {
         <List />
       </Currency.Provider>
     </ChatOverlayProvider>
+  );
+}
+
+/** React 19 only. A hidden tree keeps its state, but its effects are cleaned up. */
+export function Hideable() {
+  const [mode, setMode] = useState("visible");
+  useEffect(() => {
+    window.setMode = setMode;
+  }, []);
+  return (
+    <React.Activity mode={mode}>
+      <Inline />
+    </React.Activity>
   );
 }

@@ -3,7 +3,7 @@
 import { createShell, type Shell } from "../overlay/shell.ts";
 import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
 import { styleBox } from "./box.ts";
-import { identityOf, lookOf } from "./identity.ts";
+import { identityOf, lookOf, replaceConfig } from "./config-change.ts";
 
 const THEME_ATTRIBUTES = ["brand", "welcome", "layout", "position", "color-scheme", "contact-url"];
 const OPTIONS = ["token", "context", "suggestions", "widgets", "tools", "actions", "theme"] as const;
@@ -124,7 +124,7 @@ export class ChatOverlayElement extends Base {
     if (!this.isConnected) return;
     const shell = this.#shell ?? this.#create(config);
     const look = lookOf(config);
-    shell.config = config;
+    replaceConfig(shell, config);
     shell.engine?.redefine();
     if (look !== this.#look) shell.overlay.unmount();
     this.#look = look;

@@ -14,7 +14,7 @@ import {
 } from "react";
 import { createPortal } from "react-dom";
 import { styleBox } from "../element/box.ts";
-import { lookOf } from "../element/identity.ts";
+import { lookOf } from "../element/config-change.ts";
 import type { Shell } from "../overlay/shell.ts";
 import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
 import { ConfigContext, ShellContext, useShell } from "./context.ts";

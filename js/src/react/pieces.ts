@@ -33,7 +33,9 @@ export function mountPiece(host: ViewHost, piece: Piece, neighbours: Neighbours)
     if (!host.config.theme?.unstyled) view.addStyles(styles);
     // The panel does this for what is in it, after it has seen Escape.
     if (!body) containKeys(element);
-    root.append(element, view.announcements);
+    root.append(element);
+    // Outside the panel, so that answers are announced while it is closed.
+    ((body && neighbours.panel?.root) ?? root).append(view.announcements);
     view.signal.addEventListener("abort", () => element.remove());
 
     const place = { view, element, neighbours, body };

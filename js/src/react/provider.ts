@@ -8,7 +8,7 @@ import {
   useInsertionEffect,
   useState,
 } from "react";
-import { identityOf } from "../element/identity.ts";
+import { identityOf, replaceConfig } from "../element/config-change.ts";
 import { ChatOverlayError } from "../error.ts";
 import { createShell, type Shell } from "../overlay/shell.ts";
 import { shells } from "../overlay/shells.ts";
@@ -38,7 +38,7 @@ class OwnOverlay {
 
   follow(config: ChatOverlayConfig): void {
     const hasChanged = this.#steady.follow(config);
-    this.shell.config = this.#steady.config;
+    replaceConfig(this.shell, this.#steady.config);
     if (hasChanged) this.shell.engine?.redefine();
   }
 

@@ -39,8 +39,9 @@ export class Panel {
     element.append(...children);
     containKeys(element);
     if (!this.inline) element.addEventListener("keydown", (event) => this.onKey(event));
-    element.addEventListener("click", ({ target }) => {
-      if ((target as Element).closest("a[href]:not([target], [download])")) revealPage(view);
+    element.addEventListener("click", (event) => {
+      const target = event.composedPath()[0] as Element;
+      if (target.closest("a[href]:not([target], [download])")) revealPage(view);
     });
 
     const closeIcon = icon("chevron");

@@ -1,0 +1,22 @@
+/** Which changes of config need a new overlay, and which a new view. The rest is read when it is used. */
+
+import { overlayKey, type Shell } from "../overlay/shell.ts";
+import type { ChatOverlayConfig } from "../types/overlay.ts";
+
+const tokenOf = ({ token, transport }: ChatOverlayConfig): unknown => token ?? Object(transport).token;
+
+export function identityOf(config: ChatOverlayConfig): string {
+  // The runtime looks for these only when it starts.
+  const given = [tokenOf(config), config.transport, config.mapEvent ?? config.mapEntity, config.setup];
+  return JSON.stringify([overlayKey(config), config.session?.userId, given.map(Boolean)]);
+}
+
+export const lookOf = ({ theme, locale, strings, imageOrigins, debug }: ChatOverlayConfig): string =>
+  JSON.stringify([theme, locale, strings, imageOrigins, debug]);
+
+/** For a config of the same identity. A new token may be another user's, who must not see this conversation. */
+export function replaceConfig(shell: Shell, config: ChatOverlayConfig): void {
+  const hasNewToken = typeof tokenOf(config) === "string" && tokenOf(config) !== tokenOf(shell.config);
+  shell.config = config;
+  if (hasNewToken && shell.state.connection !== "idle") shell.overlay.hydrate();
+}
