@@ -4,6 +4,7 @@
 //! first, outside the root; one move then puts the content in. If the worker dies or the quota is
 //! hit before that move, the old file is whole.
 
+use chat_storage::worker::Caller;
 use chat_storage::{Code, Content, Entry, Error, Folder, Path, Result, Root, Stamp, read_whole};
 use serde_json::{Value, json};
 use web_sys::File;
@@ -18,7 +19,7 @@ use crate::version::{self, Seen};
 /// One name will do under the lock, and so the next write clears what a dead worker left.
 const STAGED: &str = "staged";
 
-pub async fn apply(root: &Root, Plan { summary, step }: Plan) -> Result<Value> {
+pub async fn apply(root: &Root, Plan { summary, step }: Plan, caller: Caller) -> Result<Value> {
     let (version, size) = match &step {
         Step::WriteText { bytes, .. } => (Some(version::whole(bytes)), bytes.len() as u64),
         Step::WriteBlob { blob, .. } => {
@@ -28,7 +29,7 @@ pub async fn apply(root: &Root, Plan { summary, step }: Plan) -> Result<Value> {
     };
     let undoable = summary.undoable && (version.is_some() || size == 0);
     let mut record = Record::new(Summary { undoable, ..summary }, version);
-    let outcome = match (recorded(root, &step, &record, size).await, &step) {
+    let outcome = match (recorded(root, &step, &record, size, caller).await, &step) {
         // Removing is the way out of full storage, so it goes ahead even if its record does not fit.
         (Err(error), Step::Remove(_)) if error.code == Code::StorageFull => {
             record.summary.undoable = false;
@@ -63,9 +64,15 @@ pub async fn apply(root: &Root, Plan { summary, step }: Plan) -> Result<Value> {
 }
 
 /// Makes the change with its history. Returns the id that undoes it.
-async fn recorded(root: &Root, step: &Step, record: &Record, size: u64) -> Result<Option<ChangeId>> {
+async fn recorded(
+    root: &Root,
+    step: &Step,
+    record: &Record,
+    size: u64,
+    caller: Caller,
+) -> Result<Option<ChangeId>> {
     let mut history = History::open(root).await?;
-    let id = record.summary.undoable.then(|| history.next_id(record.summary.bytes));
+    let id = record.summary.undoable.then(|| history.next_id(record.summary.bytes, caller));
     let mut outcome = carry_out(root, &history, id, step, record).await;
     // Undo copies give way to the user's files, if that can make enough room.
     if outcome.as_ref().is_err_and(|error| error.code == Code::StorageFull)

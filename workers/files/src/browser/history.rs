@@ -1,6 +1,7 @@
 //! The undo history of one root, outside of it: `ID.json` is a change's record, and `ID.kept` the
 //! file or folder that it replaced or removed.
 
+use chat_storage::worker::Caller;
 use chat_storage::{Code, Error, Folder, Result, Root, read_bytes};
 use js_sys::Date;
 use serde::{Deserialize, Serialize};
@@ -43,8 +44,8 @@ impl History {
         Ok(Self { folder, ids })
     }
 
-    pub fn next_id(&self, bytes: u64) -> ChangeId {
-        ChangeId::after(&self.ids, Date::now() as u64, bytes)
+    pub fn next_id(&self, bytes: u64, caller: Caller) -> ChangeId {
+        ChangeId::after(&self.ids, Date::now() as u64, bytes, caller == Caller::Model)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -60,7 +61,7 @@ impl History {
     /// Makes room now that the change `id` has been made.
     pub async fn admit(&mut self, id: ChangeId) -> Result<()> {
         self.ids.push(id);
-        self.forget(retention::expired(&self.ids)).await
+        self.forget(&retention::expired(&self.ids)).await
     }
 
     pub async fn clear(&mut self) -> Result<()> {

@@ -49,7 +49,7 @@ async fn attempt(root: &Root, request: &Request, blob: Option<&Blob>) -> Result<
     match request.op.as_str() {
         "undo" => change::undo(root, &request.args::<ChangeArgs>()?.id).await,
         "clear_history" => History::open(root).await?.clear().await.map(|()| json!({})),
-        op => change::apply(root, Plan::make(root, op, request, blob).await?).await,
+        op => change::apply(root, Plan::make(root, op, request, blob).await?, request.caller).await,
     }
 }
 
