@@ -110,15 +110,20 @@ impl Broker {
     }
 
     /// After a snapshot: drops the calls and the records that the conversation has no more use for.
-    pub fn prune(&mut self, store: &Store, out: &mut Output) {
+    /// Its keys start with `journal`.
+    pub fn prune(&mut self, journal: &str, store: &Store, out: &mut Output) {
         for index in (0..self.jobs.len()).rev() {
             if !self.jobs[index].key.is_empty() && store.call(&self.jobs[index].call.id).is_none() {
                 self.remove(index, out);
             }
         }
         for record in std::mem::take(&mut self.records) {
-            if store.call(record.text("id")).is_some_and(|call| call.result.is_none() || record.flag("local"))
-            {
+            // A local result has no other copy, and its call may be on a branch that is not shown.
+            let is_needed = match store.call(record.text("id")) {
+                Some(call) => call.result.is_none() || record.flag("local"),
+                None => record.flag("local") && store.has_messages(),
+            };
+            if is_needed || !record.text("key").starts_with(journal) {
                 self.records.push(record);
             } else {
                 out.effect(Effect::Erase { prefix: record.text("key").into() });
@@ -130,7 +135,7 @@ impl Broker {
     pub fn clear(&mut self, out: &mut Output) {
         self.records.clear();
         self.results.clear();
-        self.prune(&Store::default(), out);
+        self.prune("", &Store::default(), out);
     }
 
     /// Shows the facade the results that never left the browser: all of them, or that of one call.

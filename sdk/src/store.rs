@@ -113,6 +113,10 @@ impl Store {
         self.run().map_or(&[], |run| &run.queued)
     }
 
+    pub fn has_messages(&self) -> bool {
+        self.timeline.entities().iter().any(|entity| matches!(entity.body, Body::Message(_)))
+    }
+
     pub fn shows_message(&self, id: &str) -> bool {
         self.timeline.position(Kind::Message, id).is_some()
             || self.queued().iter().any(|queued| queued.id == id)

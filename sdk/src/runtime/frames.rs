@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Runtime;
 use crate::Reply;
 use crate::broker::journal_key;
-use crate::fields::{Fields, encode, failure, text};
+use crate::fields::{Fields, encode, failure, join, text};
 use crate::store::skip;
 
 impl Runtime {
@@ -68,7 +68,7 @@ impl Runtime {
         state.connection.hydrated(out);
         state.identity.accepted();
         state.outbox.hurry();
-        state.broker.prune(&state.store, out);
+        state.broker.prune(&join(&[&state.prefix, "call\n", &state.session, "\n"]), &state.store, out);
         out.trouble_passed();
         // The relay may have restarted, or forgotten a page that was away.
         state.undeclared = true;

@@ -111,3 +111,25 @@ fn the_journal_forgets_a_call_once_the_relay_has_its_result() {
     world.frame(tab, json!({ "uiEvent": result }));
     assert!(world.records.keys().all(|key| !key.contains("call")));
 }
+
+#[test]
+fn a_local_result_outlasts_a_branch_or_a_conversation_that_does_not_show_it() {
+    let mut world = world();
+    world.registry["tools"][0]["visibility"] = json!("local_only");
+    let tab = world.open_tab();
+    request(&mut world, tab, call("page1"));
+    world.call(tab, "finish", "c", json!({ "output": "kept here" }));
+    let is_kept = |world: &World| world.records.values().any(|record| record.contains("kept here"));
+
+    world.entities = vec![json!({ "kind": "Message", "id": "another branch" })];
+    world.reload(tab);
+    assert!(is_kept(&world));
+
+    world.entities.clear();
+    let (key, record) = world.records.iter().find(|(key, _)| key.contains("call\n")).unwrap();
+    let elsewhere = (key.replace("call\ns\n", "call\nt\n"), record.replace(r"call\ns\n", r"call\nt\n"));
+    world.records.extend([elsewhere.clone()]);
+    world.reload(tab);
+    world.records.retain(|key, _| key.contains("call\n"));
+    assert_eq!(world.records, [elsewhere].into(), "only the erased conversation's result goes");
+}
