@@ -13,7 +13,7 @@ fn event(name: &str, payload: Value) -> UiEvent {
 fn any_event() -> impl Strategy<Value = UiEvent> {
     let path = prop::sample::select(vec!["", "/a", "/a/0", "/a/-", "/b", "/b/c", "nonsense"]);
     let value = prop::sample::select(vec![json!("é"), json!([]), json!({}), json!(null), json!(1.5)]);
-    (0..11, "[abc]", "\\PC{0,4}", 0..3, path, value).prop_map(|(choice, id, text, mode, path, value)| {
+    (0..12, "[abc]", "\\PC{0,4}", 0..3, path, value).prop_map(|(choice, id, text, mode, path, value)| {
         match choice {
             0 => event(
                 "message.upsert",
@@ -31,6 +31,16 @@ fn any_event() -> impl Strategy<Value = UiEvent> {
             }
             8 => event("tool.result", json!({ "id": id, "ok": true, "output": value })),
             9 => event("status.set", json!({ "status": mode, "runId": id })),
+            10 => event(
+                "message.upsert",
+                json!({
+                    "id": id,
+                    "attachments": [{ "id": id, "name": text, "size": mode }],
+                    "edits": { "shown": mode, "count": 3 },
+                    "answers": { "shown": 1, "count": mode },
+                    "feedback": { "rating": mode, "comment": text },
+                }),
+            ),
             _ => event("suggestions.set", json!({ "suggestions": [text] })),
         }
     })
@@ -70,6 +80,32 @@ proptest! {
             resumed.apply(frame.event_ordinal, &event(&frame.name, frame.payload.into_value()));
         }
         prop_assert_eq!(resumed.entities(), whole.entities());
+    }
+
+    #[test]
+    fn a_branch_that_is_set_aside_comes_back_whole_and_snapshots_still_resume(
+        before in prop::collection::vec(any_event(), 1..20),
+        after in prop::collection::vec(any_event(), 0..10),
+        cut in any::<prop::sample::Index>(),
+    ) {
+        let mut timeline = Timeline::default();
+        for (ordinal, event) in (1..).zip(&before) {
+            timeline.apply(ordinal, event);
+        }
+        let (original, index) = (timeline.clone(), cut.index(timeline.entities().len() + 1));
+        let branch = timeline.swap_branch(index, Vec::new());
+        prop_assert!(branch.iter().all(|entity| timeline.get(entity.body.kind(), entity.body.id()).is_none()));
+        prop_assert_eq!(timeline.get(Kind::Run, "run"), original.get(Kind::Run, "run"));
+
+        let mut back = timeline.clone();
+        prop_assert!(back.swap_branch(index, branch).is_empty());
+        prop_assert_eq!(back.entities(), original.entities());
+
+        let (mut resumed, _) = Timeline::from_snapshot(timeline.to_snapshot("s", 50));
+        for (ordinal, event) in (51..).zip(&after) {
+            prop_assert_eq!(resumed.apply(ordinal, event), timeline.apply(ordinal, event));
+        }
+        prop_assert_eq!(resumed.entities(), timeline.entities());
     }
 
     #[test]

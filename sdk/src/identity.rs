@@ -1,7 +1,7 @@
 //! Who is chatting: the token, the conversation, and the partition of storage that is theirs.
 //!
 //! All tabs share one record for each relay, read and written under a lock:
-//! `{ who, partition, visitors: { userId: { token, made } }, sessions: { app: id } }`.
+//! `{ who, partition, visitors: { userId: { token, made } }, sessions: { app: id }, chosen: { app: id } }`.
 //! A new person gets a new partition and the old one is erased. Only a guest who signs in keeps theirs.
 
 use chat_proto::v1::Failure;
@@ -50,6 +50,8 @@ pub struct Identity {
     presumed: bool,
     /// The relay has been asked for the latest conversation. Empty if there is none.
     latest: Option<String>,
+    /// The conversation that the user has chosen, until the record says so.
+    choice: Option<String>,
     /// A visitor token that the relay refused, or whose conversations have moved to the user.
     spent: String,
     /// The partition that was signed out of. Its record may still be read, until the erasure reaches this tab.
@@ -75,6 +77,12 @@ impl Identity {
         }
         (self.step, self.awaited, self.deadline) = (Step::Asking, out.next_number(), out.now + HOST_PATIENCE);
         out.notice("token", &mut [self.awaited.into()]);
+    }
+
+    /// This browser stays with that conversation, even when another is more recent.
+    pub fn choose(&mut self, session: &str, out: &mut Output) {
+        (self.session, self.choice) = (session.into(), Some(session.into()));
+        self.check(out);
     }
 
     pub fn expire(&mut self, out: &mut Output) {
@@ -154,6 +162,10 @@ impl Identity {
 
     /// Takes the next step with the lock held.
     fn advance(&mut self, out: &mut Output) {
+        if let Some(choice) = self.choice.take() {
+            self.set_entry("sessions", &out.config.app, text(&choice));
+            self.set_entry("chosen", &out.config.app, text(&choice));
+        }
         let user = out.config.user_id.clone();
         let has_own = self.record.member("visitors").member(&user).is_object();
         let owner = if has_own || self.subject.is_none() { user.as_str() } else { "" };
@@ -175,6 +187,9 @@ impl Identity {
                 // The lock stays held, so that tabs which start together become one visitor.
                 return self.request(Route::Visitors, String::new(), out);
             }
+        }
+        if !self.session.is_empty() && self.record.member("chosen").text(&out.config.app) == self.session {
+            self.latest = Some(String::new());
         }
         let needs_latest = self.subject.is_some() || self.session.is_empty();
         if routes && self.subject.is_some() && !guest_token.is_empty() {
@@ -198,6 +213,7 @@ impl Identity {
     fn adopt(&mut self, out: &Output) {
         self.partition = self.record.text("partition").into();
         self.session = match out.config.session_id.as_str() {
+            "" if self.choice.is_some() => return,
             "" => self.record.member("sessions").text(&out.config.app).into(),
             given => given.into(),
         };

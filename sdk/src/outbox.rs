@@ -29,12 +29,16 @@ struct Entry {
     payload: Value,
     /// The page instance that asked.
     client: String,
+    /// The conversation that it was given in, once the user has left that. Empty for the open one.
+    session: String,
     order: u64,
     /// Stored, and shown to other tabs. What only this page can vouch for is not.
     shared: bool,
     not_before: Millis,
     /// A refused message stays until the user cancels it.
     failure: Option<Failure>,
+    /// When the limit that refused it ends, or zero.
+    limit_ends: Millis,
     /// The relay's head after it took this message, which stays listed until the timeline shows it.
     accepted: Option<u64>,
 }
@@ -42,6 +46,10 @@ struct Entry {
 impl Entry {
     fn is_due(&self) -> bool {
         self.failure.is_none() && self.accepted.is_none()
+    }
+
+    fn session<'a>(&'a self, open: &'a str) -> &'a str {
+        if self.session.is_empty() { open } else { &self.session }
     }
 
     /// It steers a run that is under way, so it need not wait for the rate limit on messages.
@@ -91,6 +99,29 @@ impl Outbox {
         self.prefix = prefix.into();
         for index in 0..self.entries.len() {
             self.share(index, out);
+        }
+    }
+
+    /// The user leaves `session`. What waits must still go there.
+    pub fn leave(&mut self, session: &str, out: &mut Output) {
+        for index in (0..self.entries.len()).rev() {
+            let entry = &mut self.entries[index];
+            if entry.accepted.is_some() {
+                self.entries.remove(index);
+            } else if entry.session.is_empty() {
+                entry.session = session.into();
+                self.share(index, out);
+            }
+        }
+    }
+
+    /// Drops what waits for a conversation that has been left and deleted, or for any if `session` is empty.
+    pub fn discard_session(&mut self, session: &str, out: &mut Output) {
+        for index in (0..self.entries.len()).rev() {
+            let own = &self.entries[index].session;
+            if !own.is_empty() && (session.is_empty() || own == session) {
+                self.discard(index, &failure("CANCELLED", &["The conversation was deleted."]), out);
+            }
         }
     }
 
@@ -152,10 +183,12 @@ impl Outbox {
             id: record.text("id").into(),
             name: record.text("name").into(),
             client: if orphaned { &out.config.client_id } else { record.text("client") }.into(),
+            session: record.text("session").into(),
             order: record.number("order"),
             shared: true,
             not_before: if orphaned { 0 } else { out.now + OWNER_HEAD_START },
             failure: refusal.and_then(|refusal| Failure::from_json(refusal).ok()),
+            limit_ends: record.number("limitEnds"),
             accepted: None,
         };
         if let Some(index) = self.position(&entry.id) {
@@ -186,7 +219,9 @@ impl Outbox {
             ("name", text(&entry.name)),
             ("payload", entry.payload.clone()),
             ("client", text(&entry.client)),
+            ("session", text(&entry.session)),
             ("order", entry.order.into()),
+            ("limitEnds", entry.limit_ends.into()),
             ("failure", entry.failure.as_ref().map_or(Value::Null, Wire::to_json)),
         ]);
         out.effect(Effect::Put { key: self.key(&entry.id), record: encode(&record) });
@@ -280,7 +315,7 @@ impl Outbox {
         let command = object(&mut [
             ("id", text(&entry.id)),
             ("name", text(&entry.name)),
-            ("sessionId", text(session)),
+            ("sessionId", text(entry.session(session))),
             ("app", text(&out.config.app)),
             ("clientId", text(&entry.client)),
             ("payload", entry.payload.clone()),
@@ -308,13 +343,14 @@ impl Outbox {
             self.unshare(index, Value::Null, out);
             let entry = &mut self.entries[index];
             entry.accepted = ordinal;
-            if entry.name != SUBMIT || ordinal.is_none() {
+            if entry.name != SUBMIT || ordinal.is_none() || !entry.session.is_empty() {
                 self.entries.remove(index);
             }
             return Delivery::Accepted { id, ordinal };
         }
         let failure = reply.failure(&out.config.relay);
         if !failure.retryable || (reply.status == 429 && reply.retry_after > LONGEST_RATE_LIMIT) {
+            self.entries[index].limit_ends = if failure.retryable { out.now + reply.retry_after } else { 0 };
             self.refuse(index, failure.clone(), out);
             return Delivery::Refused { id, failure };
         }
@@ -335,20 +371,28 @@ impl Outbox {
         entry.accepted.is_some() || (entry.id == self.sending && self.failures == 0)
     }
 
-    /// The messages, as `OutboxMessage`s.
-    pub fn list(&self, messages: &mut Vec<Value>) {
-        for entry in self.entries.iter().filter(|entry| entry.name == SUBMIT) {
+    /// The messages of `session`, as `OutboxMessage`s.
+    pub fn list(&self, session: &str, messages: &mut Vec<Value>) {
+        for entry in
+            self.entries.iter().filter(|entry| entry.name == SUBMIT && entry.session(session) == session)
+        {
             let status = match entry.failure {
                 Some(_) => "failed",
                 None if self.is_sending(entry) => "sending",
                 None => "waiting",
             };
             let mut message = listed(&entry.id, entry.payload.text("text"), status);
-            if let Some(failure) = &entry.failure {
-                message.set_member("error", failure.to_json());
-            } else if let Some((failure, until)) = self.limit.as_ref().filter(|_| entry.is_due()) {
+            let attachments = entry.payload.member("attachments");
+            if attachments.is_array() {
+                message.set_member("attachments", attachments.clone());
+            }
+            let refusal = entry.failure.as_ref().map(|failure| (failure, entry.limit_ends));
+            let delay = self.limit.as_ref().filter(|_| entry.is_due());
+            if let Some((failure, until)) = refusal.or(delay.map(|(failure, until)| (failure, *until))) {
                 let mut error = failure.to_json();
-                error.set_member("retryAt", (*until).into());
+                if until > 0 {
+                    error.set_member("retryAt", until.into());
+                }
                 message.set_member("error", error);
             }
             messages.push(message);

@@ -9,6 +9,7 @@ export const emptyState = (): OverlayState => ({
   toolCalls: {},
   timeline: [],
   outbox: [],
+  attachments: [],
   suggestions: [],
   context: {},
   status: "idle",

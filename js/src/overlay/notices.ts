@@ -42,8 +42,8 @@ export type TaskNotice =
   | [name: "map", stream: number, kind: string, body: Record<string, unknown>]
   | [name: "diagnostic", kind: string, detail: unknown];
 
-/** Whose data is shown. `forget` says that the last person has left. */
-export type IdentityNotice = [name: "partition", id: string] | [name: "forget"];
+/** Whose data is shown. `forget` says that the last person has left, and `left` that they chose another conversation. */
+export type IdentityNotice = [name: "partition", id: string] | [name: "forget" | "left"];
 
 export type Notice = StateNotice | TaskNotice | IdentityNotice;
 
@@ -54,6 +54,11 @@ export interface Requests {
   /** The patches that waited while the relay was not needed. */
   context: object[];
   hydrate: null;
+  /** Gives the token. `fresh` asks the host for a new one first. */
+  authorize: { fresh: boolean };
+  choose: { session: string };
+  /** Empty for every conversation. */
+  deleted: { session: string };
   reset: null;
 }
 

@@ -8,11 +8,14 @@ import { Definitions } from "./definitions.ts";
 import { Draft } from "./draft.ts";
 import { messageOf } from "./failure.ts";
 import { Handlers } from "./handlers.ts";
+import type { Library } from "./library/index.ts";
 import { Link, randomId } from "./link.ts";
 import type { Notice, Requests } from "./notices.ts";
 import { Publisher } from "./publisher.ts";
 import type { Engine, Shell } from "./shell.ts";
+import { stored } from "./stored.ts";
 import { askForToken, settingsOf, TransportBridge } from "./transport.ts";
+import { watchUser } from "./user-watch.ts";
 
 export function startEngine(shell: Shell): Engine {
   setAssetFolder(shell.config.assets);
@@ -35,6 +38,9 @@ export function startEngine(shell: Shell): Engine {
   let lastInLine = registered;
   let declaredConfig: object | undefined;
   let isWanted = false;
+  /** The context of the conversation that the user left. It goes to the next one with its first command. */
+  let carried: object[] = [];
+  let library: Library | undefined;
   const loadingSince = performance.now();
 
   const link: Link = new Link({
@@ -56,6 +62,10 @@ export function startEngine(shell: Shell): Engine {
     },
   });
   const bridge = new TransportBridge(shell, link, report);
+  const user = watchUser(
+    () => askForToken(shell.config),
+    () => link.ask("authorize", { fresh: true }),
+  );
   const handlers = new Handlers({
     shell,
     link,
@@ -78,6 +88,8 @@ export function startEngine(shell: Shell): Engine {
       if (mirror.apply(notice)) continue;
       if (notice[0] === "forget") {
         forget();
+      } else if (notice[0] === "left") {
+        if (!carried.length && Object.keys(shell.state.context).length) carried = [shell.state.context];
       } else if (notice[0] === "partition") {
         // Someone else may have signed in while this page was in the back/forward cache.
         if (draft.partition && draft.partition !== notice[1]) forget();
@@ -96,7 +108,8 @@ export function startEngine(shell: Shell): Engine {
   function forget(): void {
     draft.forget();
     mirror.apply(["timeline", "0", false]);
-    mirror.change({ outbox: [], errors: [] });
+    mirror.change({ outbox: [], errors: [], conversations: shell.state.conversations && [] });
+    carried = [];
   }
 
   function perform(notice: Notice): unknown {
@@ -106,7 +119,7 @@ export function startEngine(shell: Shell): Engine {
         return link.settle(notice[1], notice[2], notice[3]);
       case "token": {
         const tell = link.answerer();
-        return askForToken(shell.config).then((answer) => tell("token", notice[1], answer));
+        return user.answer().then((answer) => tell("token", notice[1], answer));
       }
       case "run":
         return handlers.run(notice[1], notice[2]);
@@ -160,10 +173,15 @@ export function startEngine(shell: Shell): Engine {
     name: Name,
     argument: Requests[Name] | Promise<Requests[Name]>,
   ): Promise<never> {
-    const turn = Promise.all([argument, lastInLine]).then(async ([ready]) => {
+    // Stop must not wait for the host, and gives nothing away.
+    const isPersonal = name === "command" && (argument as Requests["command"]).name !== "chat.stop";
+    const looking = isPersonal ? user.look() : undefined;
+    const turn = Promise.all([argument, looking, lastInLine]).then(async ([ready, seen]) => {
+      await user.follow(seen);
       await definitionsKnown();
       if (name === "reset") shell.patches.length = 0;
       else want();
+      if (name === "command" && carried.length) link.ask("context", carried.splice(0)).catch(() => {});
       return [link.ask(name, ready)];
     });
     lastInLine = turn;
@@ -172,16 +190,60 @@ export function startEngine(shell: Shell): Engine {
 
   const command = (name: string, payload?: unknown): Promise<never> => inTurn("command", { name, payload });
 
+  function submit(text: string, own: object | undefined, more: object): Promise<never> {
+    shell.emit("send", { text });
+    const message = pageContext().then((read) => {
+      const context = { ...read, ...own };
+      const payload = { text, ...more, context: Object.keys(context).length ? context : undefined };
+      return { name: "chat.submit", payload };
+    });
+    return inTurn("command", message);
+  }
+
+  const loadLibrary = async (): Promise<Library> => {
+    const { createLibrary } = await import("./library/index.ts").catch((cause) => {
+      throw new ChatOverlayError("LOAD_FAILED", `The chat could not load: ${cause}`, { cause });
+    });
+    library ??= createLibrary({
+      shell,
+      randomId,
+      stored,
+      settings: () => settingsOf(shell),
+      ask: inTurn,
+      person: () => draft.partition,
+    });
+    return library;
+  };
+  const lazily =
+    (name: keyof Library) =>
+    async (...args: unknown[]): Promise<never> =>
+      ((library ?? (await loadLibrary()))[name] as (...args: unknown[]) => never)(...args);
+
   const engine: Engine = {
-    command,
-    send(text, options) {
-      shell.emit("send", { text });
-      const submit = pageContext().then((read) => {
-        const context = { ...read, ...options?.context };
-        return { name: "chat.submit", payload: Object.keys(context).length ? { text, context } : { text } };
-      });
-      return inTurn("command", submit);
+    command(name, payload) {
+      if (name !== "chat.submit") return command(name, payload);
+      const { text, context, ...more } = Object(payload);
+      return submit(text, context, more);
     },
+    send(text, { context, attachments } = {}) {
+      if (attachments) library?.release(attachments);
+      return submit(text, context, { attachments });
+    },
+    edit: (replaces, text) => submit(text, undefined, { replaces }),
+    regenerate: (messageId) => command("chat.regenerate", { messageId }),
+    showVersion: (messageId, version) => command("chat.select", { messageId, ...version }),
+    rate: (messageId, rating, comment) => command("message.rate", { messageId, rating, comment }),
+    async openConversation(id) {
+      if (shell.config.session?.id) throw new ChatOverlayError("INVALID_ARGS", "`session.id` is fixed.");
+      await inTurn("choose", { session: id || randomId() });
+    },
+    attach: lazily("attach"),
+    detach: lazily("detach"),
+    readAttachment: lazily("readAttachment"),
+    listConversations: lazily("listConversations"),
+    renameConversation: lazily("renameConversation"),
+    deleteConversation: lazily("deleteConversation"),
+    eraseConversations: lazily("eraseConversations"),
     stop: () => command("chat.stop"),
     retry: () => command("chat.retry"),
     approve: (id, approved) => command("tool.approval", { id, approved }),
@@ -197,6 +259,7 @@ export function startEngine(shell: Shell): Engine {
       if (["idle", "unavailable"].includes(shell.state.connection))
         shell.update({ connection: "connecting" });
       link.start();
+      user.look()?.then(user.follow);
       await definitionsKnown();
       want();
       link.tell("connect", "", null);
@@ -219,6 +282,7 @@ export function startEngine(shell: Shell): Engine {
       const isPage = "document" in globalThis;
       await Promise.all([
         loadWasm("sdk"),
+        loadLibrary(),
         isPage && import("../view/index.ts").then((view) => view.prefetchView(shell.config)),
         definitionsKnown(),
         ...definitions.tools.flatMap((tool) => [
@@ -250,11 +314,15 @@ export function startEngine(shell: Shell): Engine {
         report,
       });
     },
-    destroy: () => link.destroy(),
+    destroy() {
+      library?.close();
+      link.destroy();
+    },
   };
 
   shell.overlay.subscribe(publisher.tellView);
   if (shell.destroyed) link.destroy();
+  if (stored("sessionStorage", `${shell.keys[1]}files`)) loadLibrary().catch(() => {});
   redefine();
   return engine;
 }

@@ -25,6 +25,18 @@ const delegated = [
   "hydrate",
   "prefetch",
   "reset",
+  "edit",
+  "regenerate",
+  "showVersion",
+  "rate",
+  "attach",
+  "detach",
+  "readAttachment",
+  "listConversations",
+  "openConversation",
+  "renameConversation",
+  "deleteConversation",
+  "eraseConversations",
 ] as const;
 
 /** The lazily loaded rest of the overlay. */

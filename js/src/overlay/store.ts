@@ -8,6 +8,7 @@ import { emptyState } from "./empty-state.ts";
 import { Mirror } from "./mirror.ts";
 import type { Notice } from "./notices.ts";
 import { notify } from "./notify.ts";
+import { unwrap } from "./unwrap.ts";
 
 export interface OverlayStore {
   /** Replaces the state. */
@@ -42,11 +43,12 @@ export async function createStore(assets?: string): Promise<OverlayStore> {
     state.timeline.filter((item) => item.kind === kind).map(({ id }) => record[id] as Item);
 
   return {
-    applySnapshot(snapshot) {
+    applySnapshot(frame) {
+      const snapshot = unwrap(frame, "snapshot");
       mirror.change({ sessionId: snapshot.sessionId ?? state.sessionId });
       apply({ snapshot });
     },
-    applyUIEvent: (uiEvent) => apply({ uiEvent }),
+    applyUIEvent: (frame) => apply({ uiEvent: unwrap(frame, "uiEvent") }),
     getState: () => state,
     subscribe(listener) {
       const call = (): void => listener(state);

@@ -6,6 +6,7 @@ import type {
   Command,
   Disconnect,
   SessionstreamOptions,
+  Snapshot,
   SnapshotEntity,
   Translation,
   UiEventFrame,
@@ -14,6 +15,7 @@ import { codeOf, messageOf } from "./failure.ts";
 import type { Link } from "./link.ts";
 import type { Messages } from "./notices.ts";
 import type { Shell } from "./shell.ts";
+import { unwrap } from "./unwrap.ts";
 
 type AnyTransport = Partial<SessionstreamOptions & ChatTransport>;
 
@@ -22,7 +24,7 @@ const tokenOf = (config: ChatOverlayConfig) => config.token ?? transportOf(confi
 const absolute = (url: string, base: string | undefined = globalThis.document?.baseURI): string =>
   new URL(url, base).href;
 
-export function settingsOf({ config, keys }: Shell): object {
+export function settingsOf({ config, keys }: Shell) {
   const { url, commandUrl, headers = {}, reconnect, heartbeatMs, connect, send } = transportOf(config);
   const socket = url ?? (config.relay && `${config.relay.replace(/\/+$/, "")}/ws`);
   const http = socket && absolute(socket).replace(/^ws/, "http");
@@ -88,12 +90,21 @@ export class TransportBridge {
     const tell = this.#link.answerer();
     const receive = this.#link.receiver(stream);
     const onError = (error: unknown): void => tell("closed", stream, refusal(error));
+    // Unless the page named the session, our id is made up, and the transport's first snapshot may give its own.
+    let alias = this.#shell.config.session?.id;
+    const own = <Item extends Snapshot>(item: Item): Item =>
+      item.sessionId === alias ? { ...item, sessionId } : item;
     const connect = async (): Promise<Disconnect> =>
       transportOf(this.#shell.config).connect?.({
         sessionId,
-        onSnapshot: (snapshot) => receive({ snapshot: this.#mapSnapshot(snapshot) }),
+        onSnapshot: (frame) => {
+          const snapshot = unwrap(frame, "snapshot");
+          alias ??= snapshot.sessionId;
+          receive({ snapshot: this.#mapSnapshot(own(snapshot)) });
+        },
         onEvent: (frame) => {
-          for (const uiEvent of this.#translate(frame, this.#shell.config.mapEvent)) receive({ uiEvent });
+          const event = own(unwrap(frame, "uiEvent"));
+          for (const uiEvent of this.#translate(event, this.#shell.config.mapEvent)) receive({ uiEvent });
         },
         onError,
       });

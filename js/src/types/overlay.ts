@@ -7,7 +7,7 @@ import type {
   ToolDefinition,
   WidgetDefinition,
 } from "./definitions.ts";
-import type { OverlayState, ToolCall, ToolProgress } from "./state.ts";
+import type { Attachment, Conversation, OverlayState, ToolCall, ToolProgress } from "./state.ts";
 import type {
   ChatTransport,
   SessionstreamTransport,
@@ -30,6 +30,8 @@ export interface Theme {
   /** Offered when the chat cannot run in this browser. */
   readonly contactUrl?: string;
 }
+
+export type Feature = "conversations" | "editing" | "feedback" | "attachments";
 
 export interface ChatOverlayConfig extends LanguageOptions {
   /** The relay's URL, such as `https://chat.example/assistant`. Short for a `sessionstreamTransport`. */
@@ -55,6 +57,8 @@ export interface ChatOverlayConfig extends LanguageOptions {
   /** Shows diagnostic cards in place of safe fallbacks. */
   readonly debug?: boolean;
   readonly theme?: Theme;
+  /** Which controls the window shows. With a relay, all of them by default. */
+  readonly features?: { readonly [Name in Feature]?: boolean };
   /** Runs once when the overlay is created; what it returns runs on `destroy`. For presets. */
   // biome-ignore lint/suspicious/noConfusingVoidType: clean-up is optional
   setup?(overlay: ChatOverlay): (() => void) | void;
@@ -79,7 +83,28 @@ export interface ChatOverlay {
   toggle(): void;
   destroy(): void;
   /** Resolves when the relay has accepted the message. Offline, it waits in the outbox. */
-  send(text: string, options?: { context?: object }): Promise<void>;
+  send(text: string, options?: { context?: object; attachments?: readonly Attachment[] }): Promise<void>;
+  /** Sends `text` in place of an earlier message of the user's. The old branch stays reachable. */
+  edit(messageId: string, text: string): Promise<void>;
+  /** Answers again, and keeps the old answer. Takes the question or its answer; by default the last. */
+  regenerate(messageId?: string): Promise<void>;
+  /** Takes a user's message, and a number within its `edits` or its `answers`. */
+  showVersion(messageId: string, version: { edit: number } | { answer: number }): Promise<void>;
+  /** `none` takes the feedback back. */
+  rate(messageId: string, rating: "up" | "down" | "none", comment?: string): Promise<void>;
+  /** Uploads a file for `send`. Its progress is in the state's `attachments`. */
+  attach(file: File): Promise<Attachment>;
+  /** Takes back a file that has not been sent. */
+  detach(id: string): Promise<void>;
+  readAttachment(id: string): Promise<Blob>;
+  listConversations(): Promise<readonly Conversation[]>;
+  /** In every tab. Without an id, a new one. */
+  openConversation(id?: string): Promise<void>;
+  renameConversation(id: string, title: string): Promise<void>;
+  /** From the relay and from this browser. If it is open, a new one takes its place. */
+  deleteConversation(id: string): Promise<void>;
+  /** The same for all of this person's conversations, in every app of the relay. */
+  eraseConversations(): Promise<void>;
   command(name: string, payload?: unknown): Promise<void>;
   stop(): Promise<void>;
   /** Answers again after a run that failed or was stopped. */

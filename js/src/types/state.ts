@@ -25,6 +25,41 @@ export interface Message extends Entity {
   readonly role: "user" | "assistant" | "reasoning" | "operator";
   readonly content: string;
   readonly status: "streaming" | "complete" | "stopped" | "failed";
+  readonly attachments: readonly Attachment[];
+  /** On a user's message that has been edited: which of its wordings this is. */
+  readonly edits?: Versions;
+  /** On a user's message that has been answered again: which of its answers follows. */
+  readonly answers?: Versions;
+  readonly feedback?: { readonly rating: "up" | "down"; readonly comment: string };
+}
+
+/** `shown` counts from 1, oldest first. */
+export interface Versions {
+  readonly shown: number;
+  readonly count: number;
+}
+
+export interface Attachment {
+  readonly id: string;
+  readonly name: string;
+  readonly mediaType: string;
+  /** In bytes. */
+  readonly size: number;
+}
+
+/** A file that no message has named yet. */
+export interface DraftAttachment extends Attachment {
+  readonly status: "uploading" | "ready" | "failed";
+  /** From 0 to 1. */
+  readonly progress: number;
+  readonly error?: Failure;
+}
+
+export interface Conversation {
+  readonly id: string;
+  readonly title: string;
+  /** Milliseconds since 1970. */
+  readonly updatedAt: number;
 }
 
 export type WidgetStatus = "draft" | "streaming" | "ready" | "error" | "removed";
@@ -82,6 +117,7 @@ export interface TimelineItem {
 export interface OutboxMessage {
   readonly id: string;
   readonly text: string;
+  readonly attachments?: readonly Attachment[];
   /** `waiting` and `failed` ones can be cancelled. A `queued` one is at the relay, behind the current run. */
   readonly status: "waiting" | "sending" | "queued" | "failed";
   readonly error?: Failure;
@@ -100,6 +136,10 @@ export interface OverlayState {
   readonly toolCalls: Readonly<Record<string, ToolCall>>;
   readonly timeline: readonly TimelineItem[];
   readonly outbox: readonly OutboxMessage[];
+  /** This tab's files for the next message. */
+  readonly attachments: readonly DraftAttachment[];
+  /** The latest first. Absent until `listConversations` is called, and kept up to date from then on. */
+  readonly conversations?: readonly Conversation[];
   readonly suggestions: readonly string[];
   /** The greeting of the relay's profile, until the conversation begins. Absent or empty if it has none. */
   readonly welcome?: string;

@@ -1,7 +1,9 @@
 /** The message box, with Send and Stop. The user may type, and send, while an answer is running. */
 
+import type { Attachment, DraftAttachment } from "../types/state.ts";
 import { canSend, isRunning, type Part, type ViewContext } from "./context.ts";
 import { autoDirection, el, iconButton, whenChanged } from "./dom.ts";
+import { attachButton, loadAttachments, offers, orToast } from "./features.ts";
 import { isComposing, keepTypingFromPage } from "./keyboard.ts";
 
 export interface Composer extends Part {
@@ -12,10 +14,14 @@ export interface Composer extends Part {
   loadDraft(): void;
 }
 
-export function createComposer(view: ViewContext, onSend: (text: string) => void): Composer {
+export function createComposer(
+  view: ViewContext,
+  onSend: (text: string, attachments?: readonly Attachment[]) => void,
+): Composer {
   const { host, strings } = view;
   let running = false;
   let allowed = true;
+  let files: readonly DraftAttachment[] = [];
 
   const input = autoDirection(el("textarea", "input"));
   input.ariaLabel = strings.message;
@@ -26,9 +32,11 @@ export function createComposer(view: ViewContext, onSend: (text: string) => void
 
   const submit = (): void => {
     const text = input.value.trim();
-    if (!text || !allowed) return;
+    if (send.disabled) return;
     setDraft("");
-    onSend(text);
+    onSend(text, files.length ? files : undefined);
+    files = [];
+    refresh();
   };
   const send = iconButton("send", strings.send, "up", () => {
     input.focus({ preventScroll: true });
@@ -37,7 +45,13 @@ export function createComposer(view: ViewContext, onSend: (text: string) => void
   const stop = iconButton("stop", strings.stop, "stop", () => {
     host.overlay.stop().catch(() => view.toast(strings.actionFailed));
   });
-  const element = el("div", "composer", input, send);
+  const element = el(
+    "div",
+    "composer",
+    offers(view, "attachments") ? attachButton(view, input) : "",
+    input,
+    send,
+  );
   element.onclick = (event) => event.target === element && input.focus();
 
   const showButtons = whenChanged((running: boolean, ready: boolean) => {
@@ -47,7 +61,17 @@ export function createComposer(view: ViewContext, onSend: (text: string) => void
     else if (!stop.parentNode) send.before(stop);
   });
   let blank = true;
-  const refresh = (): void => showButtons(running, allowed && !blank);
+  const refresh = (): void =>
+    showButtons(
+      running,
+      allowed && !(blank && !files.length) && files.every(({ status }) => status === "ready"),
+    );
+  const showFiles = whenChanged((_: typeof files) =>
+    orToast(
+      view,
+      loadAttachments().then((module) => module.showTray(view, element, input)),
+    ),
+  );
   const show = (text: string): void => {
     if (input.value !== text) input.value = text;
     blank = !text.trim();
@@ -77,6 +101,8 @@ export function createComposer(view: ViewContext, onSend: (text: string) => void
     paint(state) {
       running = isRunning(state);
       allowed = canSend(state);
+      files = state.attachments;
+      if (files.length || element.querySelector(".chat-tray")) showFiles(files);
       refresh();
     },
   };

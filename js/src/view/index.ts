@@ -6,6 +6,7 @@ import type { LanguageOptions } from "../types/wording.ts";
 import { createConnectionBanner, createPresence } from "./connection.ts";
 import type { ViewContext } from "./context.ts";
 import { autoDirection, el, icon, iconButton } from "./dom.ts";
+import { conversationButtons, loadAttachments, loadConversations, loadEditing } from "./features.ts";
 import { followChanges } from "./frames.ts";
 import { createInput } from "./input.ts";
 import { openView } from "./open.ts";
@@ -16,7 +17,14 @@ export const mountView: MountView = (host) => openView(host, assemble);
 
 /** Fetches what the view would load on first use. */
 export function prefetchView(options: LanguageOptions): Promise<unknown> {
-  return Promise.all([loadTranslation(options), import("./cards/index.ts"), import("./highlight.ts")]);
+  return Promise.all([
+    loadTranslation(options),
+    import("./cards/index.ts"),
+    import("./highlight.ts"),
+    loadConversations(),
+    loadEditing(),
+    loadAttachments(),
+  ]);
 }
 
 function assemble(view: ViewContext): void {
@@ -46,6 +54,7 @@ function assemble(view: ViewContext): void {
       "header",
       el("div", "avatar", icon("spark")),
       el("div", "identity", autoDirection(el("h2", "brand", brand)), presence.element),
+      ...(body ? [] : conversationButtons(view)),
       theme?.layout === "inline" ? "" : iconButton("close", strings.close, "close", () => overlay.close()),
     ),
     banner.element,

@@ -1,6 +1,6 @@
 /** Everything under the conversation: the suggestions, the message box and the disclosure. */
 
-import type { OverlayState } from "../types/state.ts";
+import type { Attachment, OverlayState } from "../types/state.ts";
 import { type Composer, createComposer } from "./composer.ts";
 import type { ViewContext } from "./context.ts";
 import { el } from "./dom.ts";
@@ -15,9 +15,9 @@ export interface Input {
 
 export function createInput(view: ViewContext, onSend: () => void): Input {
   const { overlay } = view.host;
-  const send = (text: string): void => {
+  const send = (text: string, attachments?: readonly Attachment[]): void => {
     onSend();
-    overlay.send(text).catch(() => {
+    overlay.send(text, { attachments }).catch(() => {
       // A refused message stays in the outbox, which says why. Without a runtime there is no outbox.
       const { connection, outbox } = overlay.getState();
       if (connection === "unavailable" && !outbox.some((entry) => entry.text === text)) composer.insert(text);

@@ -4,6 +4,7 @@ import type { Message } from "../types/state.ts";
 import type { ViewContext } from "./context.ts";
 import { copyButton } from "./copy-button.ts";
 import { autoDirection, el, icon, scrollable } from "./dom.ts";
+import { loadEditing, messageButtons, orToast, showAttachments } from "./features.ts";
 import { MarkdownStream } from "./markdown/index.ts";
 
 export class MessageView {
@@ -53,6 +54,7 @@ export class MessageView {
     this.shown = message;
     if (message.role === "user") {
       if (message.content !== before?.content) this.body.textContent = message.content;
+      this.showUserControls(message, !before);
       return;
     }
     const sameStatus = message.status === before?.status;
@@ -61,6 +63,21 @@ export class MessageView {
     this.element.hidden =
       !message.content && (message.status === "streaming" || message.status === "complete");
     if (!sameStatus) this.showStatus(message);
+    for (const thumb of this.footer?.querySelectorAll(".good,.bad") ?? [])
+      thumb.ariaPressed = `${message.feedback?.rating === (thumb.matches(".good") ? "up" : "down")}`;
+  }
+
+  private showUserControls(message: Message, isNew: boolean): void {
+    const { view, element } = this;
+    if (isNew) {
+      element.append(el("div", "message-footer", ...messageButtons(view, element, message)));
+      showAttachments(view, element, message.attachments);
+    }
+    if (message.edits ?? message.answers)
+      orToast(
+        view,
+        loadEditing().then((module) => module.showVersions(view, element, message)),
+      );
   }
 
   private write(
@@ -92,7 +109,8 @@ export class MessageView {
     this.stream = undefined;
   }
 
-  private showStatus({ role, status, content }: Message): void {
+  private showStatus(message: Message): void {
+    const { role, status, content } = message;
     const { strings } = this.view;
     this.element.dataset.status = status;
     this.element.ariaBusy = status === "streaming" ? "true" : null;
@@ -101,6 +119,7 @@ export class MessageView {
     if (status === "streaming" || role === "reasoning") return;
     this.footer = this.element.appendChild(el("div", "message-footer"));
     if (content) this.footer.append(copyButton(this.view, strings.copy, () => this.shown?.content ?? ""));
+    this.footer.append(...messageButtons(this.view, this.element, message));
     if (status !== "complete") this.footer.append(el("span", `mark ${status}`, strings[status]));
   }
 }

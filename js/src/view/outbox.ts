@@ -4,6 +4,7 @@ import type { OutboxMessage } from "../types/state.ts";
 import type { Part, ViewContext } from "./context.ts";
 import { autoDirection, button, el, whenChanged } from "./dom.ts";
 import { explain, isOverBudget, isRateLimit, withRetryTime } from "./failures.ts";
+import { showAttachments } from "./features.ts";
 
 interface Row {
   readonly element: HTMLElement;
@@ -33,10 +34,15 @@ export function createOutbox(view: ViewContext, onEdit: (text: string) => void):
   return { element, paint: (state) => show(state.outbox) };
 }
 
-function createRow(view: ViewContext, { id, text }: OutboxMessage, onEdit: (text: string) => void): Row {
+function createRow(
+  view: ViewContext,
+  { id, text, attachments }: OutboxMessage,
+  onEdit: (text: string) => void,
+): Row {
   const { host, strings } = view;
   const footer = el("div", "outbox-note");
   const element = el("div", "message user pending", autoDirection(el("div", "bubble", text)), footer);
+  showAttachments(view, element, attachments);
   const cancel = (): void => host.overlay.cancel(id);
   const edit = (): void => {
     onEdit(text);

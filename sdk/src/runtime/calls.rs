@@ -6,12 +6,12 @@ use chat_proto::v1::tool_call::Purpose;
 use serde_json::Value;
 
 use super::Runtime;
-use crate::Reply;
 use crate::connection::Phase;
 use crate::context::condense;
 use crate::fields::{Fields, encode, failure, object, parse, text};
 use crate::identity::Step;
 use crate::outbox::SUBMIT;
+use crate::{Effect, Reply};
 
 impl Runtime {
     pub(super) fn call(&mut self, name: &str, id: &str, json: &str) {
@@ -75,6 +75,22 @@ impl Runtime {
                 }
                 out.resolve(id, Value::Null);
             }
+            "authorize" => {
+                if argument.flag("fresh") {
+                    state.identity.check(out);
+                }
+                self.want()?;
+                self.state.authorizations.push(id.into());
+            }
+            "choose" => {
+                self.want()?;
+                self.choose(argument.text("session"), true);
+                self.state.authorizations.push(id.into());
+            }
+            "deleted" => {
+                self.deleted(argument.text("session"), true);
+                self.out.effect(Effect::Flush { id: id.into() });
+            }
             "cancel" => state.outbox.cancel(id, out),
             "call" => {
                 let args = argument.take_member("args");
@@ -126,7 +142,10 @@ impl Runtime {
     fn command(&mut self, id: &str, name: &str, mut payload: Value) -> Result<(), Failure> {
         let Self { out, registry, state } = self;
         match name {
-            SUBMIT if payload.text("text").bytes().all(|byte| byte.is_ascii_whitespace()) => {
+            SUBMIT
+                if payload.member("attachments").items().is_empty()
+                    && payload.text("text").bytes().all(|byte| byte.is_ascii_whitespace()) =>
+            {
                 return Err(failure("INVALID_COMMAND", &["A message needs some text."]));
             }
             // Naming the run keeps a late Stop from ending a newer one. Behind a message, that one is meant.

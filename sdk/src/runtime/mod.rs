@@ -2,6 +2,7 @@
 //! has become possible, in the order identity → storage → stream → commands.
 
 mod calls;
+mod conversations;
 mod frames;
 mod storage;
 
@@ -57,6 +58,8 @@ struct State {
     registry_changed: bool,
     /// The `hydrate` calls that await a snapshot.
     hydrations: Vec<String>,
+    /// The calls that await a token, for the facade's own requests to the relay.
+    authorizations: Vec<String>,
     /// What was last told to the facade and to the driver.
     status: &'static str,
     busy: Option<bool>,
@@ -85,13 +88,13 @@ impl Runtime {
 
     /// What the facade must know or do.
     pub fn take_notices(&mut self) -> Vec<Value> {
-        let State { outbox, store, .. } = &mut self.state;
+        let State { outbox, store, session, .. } = &mut self.state;
         if std::mem::take(&mut outbox.changed) {
             let mut messages = Vec::new();
             for queued in store.queued() {
                 messages.push(listed(&queued.id, &queued.text, "queued"));
             }
-            outbox.list(&mut messages);
+            outbox.list(session, &mut messages);
             self.out.notice("outbox", &mut [Value::Array(messages)]);
         }
         std::mem::take(&mut self.out.notices)
@@ -226,6 +229,7 @@ impl Runtime {
             _ => {}
         }
         self.publish_status();
+        self.authorize();
         self.note_busy();
         let State { identity, connection, broker, save_at, wake, .. } = &mut self.state;
         let next = send_at.min(identity.deadline()).min(connection.deadline()).min(broker.deadline());

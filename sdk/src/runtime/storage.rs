@@ -140,6 +140,8 @@ impl Runtime {
             "command" if is_ours && !state.store.shows_message(message.text("id")) => {
                 state.outbox.adopt(message, false, out)
             }
+            "chosen" if is_ours => self.choose(message.text("id"), false),
+            "deleted" if is_ours => self.deleted(message.text("id"), false),
             "settled" if is_ours => {
                 let (id, refusal) = (message.text("id"), message.member("failure"));
                 state.outbox.forget(id);

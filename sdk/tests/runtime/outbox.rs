@@ -102,7 +102,9 @@ fn a_message_waits_out_a_short_rate_limit_and_fails_on_a_daily_one() {
         submit(&mut world, tab, "hello");
         world.network = Network::Up;
         world.pass(29_000);
-        assert_eq!(world.notices(tab, "outbox").last().unwrap()[0]["status"], status);
+        let listed = world.notices(tab, "outbox").last().unwrap()[0].clone();
+        assert_eq!(listed["status"], status);
+        assert!(listed["error"]["retryAt"].as_u64() >= Some(wait));
         world.pass(2_000);
         assert_eq!(world.payloads("chat.submit").len(), delivered);
     }
