@@ -16,7 +16,7 @@ after(() => browser.close());
 async function violations(page) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() =>
-    axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"] }),
+    axe.run({ runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"] }),
   );
   return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
 }
@@ -29,9 +29,10 @@ for (const colorScheme of ["light", "dark"]) {
     await page.goto(`${demo.origin}/gallery`);
     const count = (selector) => page.locator(selector).count();
     await until(async () => (await count(".shop")) === 12, 60_000);
+    await page.locator("#packing-list").getByText("UNKNOWN_WIDGET").waitFor();
     assert.equal(await count(".shop-loading"), 12);
-    assert.equal(await page.getByText("INVALID_WIDGET").count(), 12);
-    assert.equal(await page.getByText("UNKNOWN_WIDGET").count(), 12);
+    assert.equal(await page.getByText("INVALID_WIDGET").count(), 13);
+    assert.equal(await page.getByText("UNKNOWN_WIDGET").count(), 13);
     const overflowing = await page
       .locator(".shop.chat-card")
       .evaluateAll((cards) =>
@@ -54,4 +55,21 @@ test("a size is picked and added with the keyboard alone", async (t) => {
   await picker.getByText("Sent to the shop.").waitFor();
   assert.deepEqual(await picker.locator("legend").allTextContents(), ["Colour Fjord", "Size S"]);
   assert.equal(await picker.locator("button:focus").textContent(), "Sent");
+});
+
+test("the gallery's direct widget fills in a word at a time", async (t) => {
+  const demo = await startDemo(t);
+  const page = await openPage(t, browser);
+  await page.goto(`${demo.origin}/gallery`);
+  const streaming = page.locator("#packing-list [data-status=streaming]");
+  await streaming.getByText("Lantern").waitFor({ timeout: 60_000 });
+  await streaming.evaluate((card) => {
+    window.seen = new Set();
+    new MutationObserver(() => seen.add(card.textContent)).observe(card, { childList: true, subtree: true });
+  });
+  await page.getByRole("button", { name: "Stream it again" }).click();
+  await page.waitForFunction(() => seen.size > 3 && [...seen].at(-1).endsWith("Lantern"));
+  const steps = await page.evaluate(() => [...seen]);
+  for (const step of steps) assert.ok(steps.at(-1).startsWith(step), step);
+  assert.deepEqual(page.problems, []);
 });

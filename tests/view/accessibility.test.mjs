@@ -48,11 +48,15 @@ test("an answer that ends while the chat is closed marks the launcher and reache
   await log.waitFor({ state: "hidden" });
   await say("a", "Found it");
   await page.locator("[aria-live=polite]").getByText("Found it").waitFor({ state: "attached" });
-  assert.equal(await button("Open chat").getAttribute("aria-description"), "New message");
+  assert.equal(await button("Open chat").getAttribute("aria-description"), "New messages: 1");
   await button("Open chat").click();
   await until(async () => (await button("Open chat").getAttribute("aria-description")) === null);
 });
 
+const sources = [
+  { title: "Returns", url: "https://shop.example/" },
+  { path: "/a.md", line: 2 },
+];
 const scenes = {
   empty: [["Suggestions", { suggestions: ["Find boots"] }]],
   answer: [
@@ -62,6 +66,12 @@ const scenes = {
       "a",
       "## Boots\n\n| a | b |\n|-|-|\n| 1 | 2 |\n\n- [x] dry\n\n> `a` [link](/a)\n\n```js\nlet a;\n```",
     ),
+  ],
+  cited: [
+    ["ToolCall", { id: "t", tool: "a.b", args: {}, result: { id: "t", ok: true, output: { sources } } }],
+    message("a", '```js\n// why\nconst a = new Map([[1, "b"]]).get(true);\n```'),
+    message("o", "Hello, [here](/a) it is", "operator"),
+    ["Run", { status: "idle", handoff: "joined" }],
   ],
   trouble: [
     [
@@ -75,19 +85,81 @@ const scenes = {
   ],
 };
 
-for (const colorScheme of ["light", "dark"]) {
-  test(`axe finds nothing in the ${colorScheme} panel`, async (t) => {
+/** What shows last in each scene. */
+const settled = { empty: "suggestion", answer: "token-kwd", cited: "token-str", trouble: "approval" };
+
+async function findings(page, context) {
+  await page.evaluate(axe.source);
+  const rules = { "target-size": { enabled: true } };
+  const { violations } = await page.evaluate((args) => axe.run(...args), [context, { rules }]);
+  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+for (const [colorScheme, layout, locale] of [
+  ["light", "floating", "en"],
+  ["dark", "floating", "en"],
+  ["light", "side", "ar"],
+  ["dark", "inline", "ja"],
+]) {
+  test(`axe finds nothing in the ${colorScheme} ${layout} panel, in ${locale}`, async (t) => {
+    const { page } = await openStage(t, browser, {
+      open: false,
+      colorScheme,
+      reducedMotion: "reduce",
+      configure: (config) => config,
+      argument: { locale, theme: { layout } },
+    });
+    await page.evaluate(() => overlay.open());
+    await page.waitForFunction(() => overlay.getState().hydrated);
     for (const [name, entities] of Object.entries(scenes)) {
-      const { page, frames } = await openStage(t, browser, {
-        colorScheme,
-        entities,
-        reducedMotion: "reduce",
-      });
-      await frames();
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate(() => axe.run("chat-overlay-root"));
-      const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${name}: ${id}: ${html}`));
-      assert.deepEqual(found, []);
+      await page.evaluate((entities) => relay.snapshot(entities), entities);
+      await page.locator(`[part~=${settled[name]}]`).first().waitFor();
+      assert.deepEqual(await findings(page, "chat-overlay-root"), [], name);
     }
+  });
+}
+
+test("axe finds nothing in the diagnostics, light or dark", async (t) => {
+  const { page, say } = await openStage(t, browser, { reducedMotion: "reduce" });
+  await page.evaluate(async () => {
+    (await ChatOverlay.load("devtools")).openDiagnostics(overlay);
+    overlay.close();
+  });
+  await say("a", "Hello");
+  await page.evaluate(() => overlay.tools.call("missing").catch(() => {}));
+  const panel = page.getByRole("region", { name: "Chat diagnostics" });
+  await panel.locator("summary").first().click();
+  const host = await panel.evaluate((element) => element.getRootNode().host.localName);
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    assert.deepEqual(await findings(page, host), [], colorScheme);
+  }
+});
+
+for (const [zoom, width, height] of [
+  [200, 640, 512],
+  [400, 320, 256],
+]) {
+  test(`zoomed to ${zoom}%, nothing scrolls sideways and Tab reaches every control in view`, async (t) => {
+    const { page, log, button } = await openStage(t, browser, {
+      viewport: { width, height },
+      reducedMotion: "reduce",
+      entities: [message("u", "long".repeat(60), "user"), ...scenes.trouble],
+    });
+    await button("Allow").waitFor();
+    assert.ok(await log.evaluate((it) => it.scrollWidth === it.clientWidth && it.clientHeight > 100));
+    await button("Close chat").focus();
+    const reached = [];
+    while (reached.at(-1) !== "Message" && reached.length < 30) {
+      await page.keyboard.press("Tab");
+      const [name, inView] = await page.locator("[part=panel] :focus").evaluate((element) => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        const onTop = element.getRootNode().elementFromPoint(x + width / 2, y + height / 2);
+        return [element.ariaLabel ?? element.textContent, element.contains(onTop)];
+      });
+      assert.ok(inView, `${name} has the focus, but is hidden`);
+      reached.push(name);
+    }
+    for (const name of ["Deny", "Allow", "Copy", "Retry", "Message"]) assert.ok(reached.includes(name), name);
   });
 }

@@ -48,7 +48,8 @@ function createRow(entry: LogEntry): HTMLElement {
   );
   const row = create("details", { className: problem ? "problem" : "" }, summary);
   Object.assign(row.dataset, { group, number: entry.number });
-  const showDetail = (): void => row.append(create("pre", {}, JSON.stringify(entry.detail, null, 2)));
+  const showDetail = (): void =>
+    row.append(create("pre", { tabIndex: 0 }, JSON.stringify(entry.detail, null, 2)));
   row.addEventListener("toggle", showDetail, { once: true });
   return row;
 }

@@ -55,7 +55,6 @@ export const chat: Complete["chat"] = {
   runFailed: "Etwas ist schiefgegangen, die Antwort blieb unvollständig.",
   refused: "Dabei kann der Assistent nicht helfen. Formulieren Sie die Frage anders.",
   actionFailed: "Das hat nicht geklappt. Bitte versuchen Sie es erneut.",
-  rateLimited: "Das sind viele Nachrichten auf einmal. Bitte versuchen Sie es {when} erneut.",
   sendsLater: "Das sind viele Nachrichten auf einmal. Diese wird {when} gesendet.",
   busy: "Der Assistent ist stark ausgelastet. Bitte versuchen Sie es {when} erneut.",
   limitReached: "Der Chat hat sein Limit vorerst erreicht. Bitte versuchen Sie es {when} erneut.",

@@ -55,7 +55,6 @@ export const chat: Complete["chat"] = {
   runFailed: "Algo falló y no se pudo terminar la respuesta.",
   refused: "El asistente no puede ayudar con eso. Prueba a preguntarlo de otra forma.",
   actionFailed: "No se pudo completar. Inténtalo de nuevo.",
-  rateLimited: "Son muchos mensajes a la vez. Inténtalo de nuevo {when}.",
   sendsLater: "Son muchos mensajes a la vez. Este se enviará {when}.",
   busy: "El asistente está muy ocupado. Inténtalo de nuevo {when}.",
   limitReached: "El chat ha alcanzado su límite por ahora. Inténtalo de nuevo {when}.",

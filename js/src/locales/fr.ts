@@ -55,7 +55,6 @@ export const chat: Complete["chat"] = {
   runFailed: "Un problème est survenu et la réponse n’a pas pu être terminée.",
   refused: "L’assistant ne peut pas vous aider sur ce point. Essayez de reformuler.",
   actionFailed: "Cela n’a pas fonctionné. Veuillez réessayer.",
-  rateLimited: "Cela fait beaucoup de messages à la fois. Réessayez {when}.",
   sendsLater: "Cela fait beaucoup de messages à la fois. Celui-ci partira {when}.",
   busy: "L’assistant est très sollicité. Réessayez {when}.",
   limitReached: "Le chat a atteint sa limite pour le moment. Réessayez {when}.",

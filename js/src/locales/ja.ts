@@ -55,7 +55,6 @@ export const chat: Complete["chat"] = {
   runFailed: "問題が発生し、回答を完了できませんでした。",
   refused: "その内容にはお答えできません。別の聞き方をお試しください。",
   actionFailed: "処理できませんでした。もう一度お試しください。",
-  rateLimited: "メッセージが多すぎます。{when}もう一度お試しください。",
   sendsLater: "メッセージが多すぎます。このメッセージは{when}送信されます。",
   busy: "ただいま混み合っています。{when}もう一度お試しください。",
   limitReached: "チャットの利用上限に達しました。{when}もう一度お試しください。",

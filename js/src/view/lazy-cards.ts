@@ -9,10 +9,10 @@ const PATIENCE_MS = 1000;
 
 export class LazyCards {
   module: typeof import("./cards/index.ts") | undefined;
-  private phase: "unasked" | "awaited" | "late" | "failed" = "unasked";
-  private scanned: readonly TimelineItem[] = [];
-  private needed = false;
-  private readonly standIns: HTMLElement[] = [];
+  #phase: "unasked" | "awaited" | "late" | "failed" = "unasked";
+  #scanned: readonly TimelineItem[] = [];
+  #needed = false;
+  readonly #standIns: HTMLElement[] = [];
 
   /** `repaint` is called whenever the wait ends, well or badly. */
   constructor(
@@ -20,35 +20,35 @@ export class LazyCards {
     private readonly repaint: () => void,
   ) {
     const { tools, widgets } = view.host.config;
-    if (tools?.length || widgets?.length) this.load();
-    addEventListener("online", () => this.phase === "failed" && this.load(), { signal: view.signal });
+    if (tools?.length || widgets?.length) this.#load();
+    addEventListener("online", () => this.#phase === "failed" && this.#load(), { signal: view.signal });
   }
 
   /** Whether painting `timeline` should wait. */
   holdsUp(timeline: readonly TimelineItem[]): boolean {
     if (this.module) return false;
-    if (timeline !== this.scanned) this.needed = timeline.some(({ kind }) => kind !== "message");
-    this.scanned = timeline;
-    if (this.needed && this.phase === "unasked") this.load();
-    return this.needed && this.phase === "awaited";
+    if (timeline !== this.#scanned) this.#needed = timeline.some(({ kind }) => kind !== "message");
+    this.#scanned = timeline;
+    if (this.#needed && this.#phase === "unasked") this.#load();
+    return this.#needed && this.#phase === "awaited";
   }
 
   standIn(): HTMLElement {
     const element = el("div", "tool");
-    this.standIns.push(element);
-    this.fill(element);
+    this.#standIns.push(element);
+    this.#fill(element);
     return element;
   }
 
-  private load(): void {
-    this.phase = "awaited";
-    const timer = setTimeout(() => this.enter("late"), PATIENCE_MS);
+  #load(): void {
+    this.#phase = "awaited";
+    const timer = setTimeout(() => this.#enter("late"), PATIENCE_MS);
     import("./cards/index.ts").then(
       (module) => {
         clearTimeout(timer);
         this.module = module;
-        this.standIns.length = 0;
-        this.enter("late");
+        this.#standIns.length = 0;
+        this.#enter("late");
       },
       (cause) => {
         clearTimeout(timer);
@@ -57,22 +57,22 @@ export class LazyCards {
           `The cards for tools and widgets could not load: ${cause}`,
           cause,
         );
-        this.enter("failed");
+        this.#enter("failed");
       },
     );
   }
 
-  private enter(phase: "late" | "failed"): void {
-    this.phase = phase;
-    for (const element of this.standIns) this.fill(element);
+  #enter(phase: "late" | "failed"): void {
+    this.#phase = phase;
+    for (const element of this.#standIns) this.#fill(element);
     if (!this.view.signal.aborted) this.repaint();
   }
 
-  private fill(element: HTMLElement): void {
+  #fill(element: HTMLElement): void {
     const { strings } = this.view;
-    const retry = button("text-button", () => this.phase === "failed" && this.load(), strings.tryAgain);
+    const retry = button("text-button", () => this.#phase === "failed" && this.#load(), strings.tryAgain);
     element.replaceChildren(
-      this.phase === "failed"
+      this.#phase === "failed"
         ? el("div", "card fallback", icon("alert"), el("div", "", strings.notShown), retry)
         : el("div", "muted", strings.loading),
     );

@@ -3,7 +3,7 @@
 import type { OutboxMessage } from "../types/state.ts";
 import type { Part, ViewContext } from "./context.ts";
 import { autoDirection, button, el, whenChanged } from "./dom.ts";
-import { explain, isOverBudget, isRateLimit, withRetryTime } from "./failures.ts";
+import { isOverBudget, isRateLimit, withRetryTime } from "./failures.ts";
 import { showAttachments } from "./features.ts";
 
 interface Row {
@@ -66,7 +66,8 @@ function noteFor(view: ViewContext, { status, error }: OutboxMessage): string {
   if (status !== "failed") {
     return isRateLimit(error) ? withRetryTime(view, strings.sendsLater, error) : strings[status];
   }
-  if (isRateLimit(error)) return `${strings.notSent} ${withRetryTime(view, strings.rateLimited, error)}`;
-  if (isOverBudget(error)) return `${strings.notSent} ${explain(view, error)}`;
+  // A rate limit fails a message only if the wait is long, as with a day's budget.
+  if (isRateLimit(error) || isOverBudget(error))
+    return `${strings.notSent} ${withRetryTime(view, strings.limitReached, error, strings.later)}`;
   return error?.code === "TOO_LARGE" ? `${strings.notSent} ${strings.tooLong}` : strings.notSent;
 }

@@ -56,7 +56,6 @@ export const english = {
   runFailed: "Something went wrong and the answer could not be finished.",
   refused: "The assistant cannot help with that. Try asking another way.",
   actionFailed: "That did not go through. Please try again.",
-  rateLimited: "That is a lot of messages at once. Please try again {when}.",
   sendsLater: "That is a lot of messages at once. This one will be sent {when}.",
   busy: "The assistant is very busy. Please try again {when}.",
   limitReached: "The chat has reached its limit for now. Please try again {when}.",

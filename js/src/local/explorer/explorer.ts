@@ -1,15 +1,17 @@
 /** Assembles the explorer in a shadow root, and keeps it in step with the files. */
 
 import { ChatOverlayError } from "../../error.ts";
+import { createWording, loadTranslation } from "../../locales/index.ts";
 import { embedTasks } from "../embed/tasks.ts";
 import { localFiles } from "../files.ts";
 import { DEFAULT_ROOT } from "../operations.ts";
 import type { FileEntry } from "../outputs.ts";
+import { fileWords } from "../strings.ts";
 import { button, element, iconButton } from "./dom.ts";
 import css from "./explorer.css";
 import { droppedFiles, type Incoming, importFiles, pickedFiles } from "./import.ts";
 import type { Explorer, ExplorerOptions } from "./index.ts";
-import { isWithin } from "./labels.ts";
+import { fromRoot, isWithin } from "./labels.ts";
 import { Preview } from "./preview.ts";
 import { Prompts } from "./prompts.ts";
 import { Search, type SearchByMeaning } from "./search.ts";
@@ -23,7 +25,15 @@ export async function createExplorer(target: Element | string, options: Explorer
   const parent = typeof target === "string" ? document.querySelector(target) : target;
   if (!parent)
     throw new ChatOverlayError("INVALID_CONFIG", `No element matches "${target}" to hold the explorer.`);
-  const host = element("chat-overlay-files" as "div", { "data-scheme": options.colorScheme });
+  // Without its language the explorer still works, in English.
+  const wording = createWording(options, await loadTranslation(options)?.catch(() => undefined));
+  const words = fileWords(wording);
+  const { say } = words;
+  const host = element("chat-overlay-files" as "div", {
+    "data-scheme": options.colorScheme,
+    lang: wording.language,
+    dir: wording.direction || undefined,
+  });
   const shadow = host.attachShadow({ mode: "open" });
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
@@ -32,15 +42,14 @@ export async function createExplorer(target: Element | string, options: Explorer
 
   const files = localFiles(options);
   if (!(await files.status()).available) {
-    const text =
-      "This browser gives the page no file storage. It needs HTTPS, and some private windows withhold it.";
+    const text = say("noStorage");
     shadow.append(element("div", { class: "frame" }, element("p", { class: "hint", role: "status" }, text)));
     return { reveal: async () => {}, destroy: () => host.remove() };
   }
 
-  const prompts = new Prompts();
+  const prompts = new Prompts(words);
   const storage = new StorageStatus(files, prompts);
-  const preview = new Preview(files, () => (search.results.hidden ? tree : search).focus());
+  const preview = new Preview(files, words, () => (search.results.hidden ? tree : search).focus());
   const searchByMeaning: SearchByMeaning = (query, call) => {
     const request = {
       op: "search",
@@ -50,11 +59,11 @@ export async function createExplorer(target: Element | string, options: Explorer
     } as const;
     return embedTasks(options).search.run(request, call) as ReturnType<SearchByMeaning>;
   };
-  const search = new Search(files, searchByMeaning, ({ path, line }) => {
+  const search = new Search(files, words, searchByMeaning, ({ path, line }) => {
     tree.reveal(path);
     open(path, line);
   });
-  const tree = new Tree(files, {
+  const tree = new Tree(files, words, {
     open: ({ path }) => open(path),
     remove: (entry) => remove(entry).catch(prompts.fail),
     fail: prompts.fail,
@@ -81,12 +90,12 @@ export async function createExplorer(target: Element | string, options: Explorer
   }
 
   async function remove({ path, name, kind }: FileEntry): Promise<void> {
-    const detail = kind === "file" ? path : `${path} and everything in it`;
-    if ((await prompts.ask(`Delete ${name}?`, detail, ["Cancel", "Delete"])) === "Cancel") return;
+    const detail = kind === "file" ? path : say("wholeFolder", { path });
+    if ((await prompts.ask(say("askDelete", { name }), detail, ["cancel", "delete"])) === "cancel") return;
     const { undo } = await files.remove(path);
     const restore = (id: string) =>
-      files.undo(id).then(() => prompts.tell(`Restored ${name}.`), prompts.fail);
-    prompts.tell(`Deleted ${name}.`, ...(undo ? [button("Undo", () => restore(undo))] : []));
+      files.undo(id).then(() => prompts.tell(say("restored", { name })), prompts.fail);
+    prompts.tell(say("deleted", { name }), ...(undo ? [button(say("undo"), () => restore(undo))] : []));
   }
 
   async function bringIn(folder: string, incoming: Incoming[] | Promise<Incoming[]>): Promise<void> {
@@ -106,14 +115,14 @@ export async function createExplorer(target: Element | string, options: Explorer
   const withSelected = (act: (entry: FileEntry) => Promise<void>) => () =>
     tree.selected && act(tree.selected).catch(prompts.fail);
   const [filePicker, folderPicker] = [picker({ multiple: "" }), picker({ webkitdirectory: "" })];
-  const downloadButton = iconButton("download", "Download", withSelected(download));
-  const deleteButton = iconButton("remove", "Delete", withSelected(remove));
+  const downloadButton = iconButton("download", say("download"), withSelected(download));
+  const deleteButton = iconButton("remove", say("delete"), withSelected(remove));
   const toolbar = element(
     "div",
     { class: "toolbar", part: "toolbar" },
-    element("h2", {}, "Files"),
-    iconButton("importFiles", "Import files", () => filePicker.click()),
-    iconButton("importFolder", "Import a folder", () => folderPicker.click()),
+    element("h2", {}, say("files")),
+    iconButton("importFiles", say("importFiles"), () => filePicker.click()),
+    iconButton("importFolder", say("importFolder"), () => folderPicker.click()),
     downloadButton,
     deleteButton,
   );
@@ -125,7 +134,7 @@ export async function createExplorer(target: Element | string, options: Explorer
   frame.addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    frame.dataset.drop = `Drop to import into ${tree.folderAt(event.target)}`;
+    frame.dataset.drop = say("drop", { path: tree.folderAt(event.target) });
   });
   frame.addEventListener("dragleave", () => delete frame.dataset.drop);
   frame.addEventListener("drop", (event) => {
@@ -151,9 +160,20 @@ export async function createExplorer(target: Element | string, options: Explorer
   });
   await refresh(["/"]);
 
+  // The chat asks for this when a cited file is clicked.
+  const openCited = (event: Event): void => {
+    if (event.defaultPrevented || !host.isConnected) return;
+    event.preventDefault();
+    const { path, line } = (event as CustomEvent<{ path: string; line?: number }>).detail;
+    tree.reveal(fromRoot(path));
+    open(fromRoot(path), line);
+  };
+  addEventListener("chat-overlay:open-file", openCited);
+
   return {
-    reveal: (path) => tree.reveal(`/${path.split("/").filter(Boolean).join("/")}`),
+    reveal: (path) => tree.reveal(fromRoot(path)),
     destroy() {
+      removeEventListener("chat-overlay:open-file", openCited);
       stopWatching();
       clearTimeout(timer);
       search.cancel();

@@ -2,7 +2,6 @@
 
 import type { LocalFiles } from "../files.ts";
 import { element } from "./dom.ts";
-import { countOf } from "./labels.ts";
 import type { Prompts } from "./prompts.ts";
 
 export interface Incoming {
@@ -46,6 +45,7 @@ export async function importFiles(
   folder: string,
   incoming: readonly Incoming[],
 ): Promise<string[]> {
+  const { say, explain } = prompts.words;
   const written: string[] = [];
   const failures: string[] = [];
   const pathOf = (item: Incoming): string => `${folder.replace(/\/$/, "")}/${item.path}`;
@@ -56,14 +56,18 @@ export async function importFiles(
     write: (path: string, file: File) => Promise<{ path: string }>,
   ) {
     const taken: Incoming[] = [];
-    const progress = element("progress", { max: items.length, value: 0, "aria-label": "Import progress" });
-    prompts.tell(`Importing ${countOf(items.length, "file")}…`, progress);
+    const progress = element("progress", {
+      max: items.length,
+      value: 0,
+      "aria-label": say("importProgress"),
+    });
+    prompts.tell(say("importing", { count: items.length }), progress);
     for (const item of items) {
       try {
         written.push((await write(pathOf(item), await item.read())).path);
       } catch (error) {
         if (isConflict(error) && items === incoming) taken.push(item);
-        else failures.push(`${item.path}: ${(error as Error).message}`);
+        else failures.push(`${item.path}: ${explain(error)}`);
       }
       progress.value++;
     }
@@ -75,18 +79,19 @@ export async function importFiles(
   if (taken.length) {
     const names = taken.slice(0, 5).map(pathOf).join("\n");
     const choice = await prompts.ask(
-      `${countOf(taken.length, "file")} already ${taken.length === 1 ? "exists" : "exist"}`,
-      taken.length > 5 ? `${names}\nand ${taken.length - 5} more` : names,
-      ["Skip", "Keep both", "Replace"],
+      say("exists", { count: taken.length }),
+      taken.length > 5 ? `${names}\n${say("andMore", { count: taken.length - 5 })}` : names,
+      ["skip", "keepBoth", "replace"],
     );
-    if (choice === "Skip") skipped = taken.length;
-    else if (choice === "Replace")
+    if (choice === "skip") skipped = taken.length;
+    else if (choice === "replace")
       await copy(taken, (path, file) => files.write(path, file, { overwrite: true }));
     else await copy(taken, (path, file) => writeBeside(files, path, file));
   }
 
-  const summary = `Imported ${countOf(written.length, "file")}${skipped ? `, skipped ${skipped}` : ""}.`;
-  if (failures.length) prompts.fail(new Error(`${summary} ${failures.length} failed. ${failures[0]}`));
+  const summary = say(skipped ? "importedSome" : "imported", { count: written.length, skipped });
+  if (failures.length)
+    prompts.warn(`${summary} ${say("importFailed", { count: failures.length })} ${failures[0]}`);
   else prompts.tell(summary);
   return written;
 }

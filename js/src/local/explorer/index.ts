@@ -1,8 +1,9 @@
 /** The file explorer's public face. Its code and styles load when it is first mounted. */
 
+import type { LanguageOptions } from "../../types/wording.ts";
 import type { EmbedOptions } from "../embed/tasks.ts";
 
-export interface ExplorerOptions extends EmbedOptions {
+export interface ExplorerOptions extends EmbedOptions, LanguageOptions {
   /** The OPFS folder to show: the `root` given to `localTools`. */
   readonly root?: string;
   readonly colorScheme?: "auto" | "light" | "dark";

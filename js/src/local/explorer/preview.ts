@@ -1,6 +1,7 @@
 /** Shows one file: text a part at a time, or a picture. Markup is shown as text and never runs. */
 
 import type { LocalFiles } from "../files.ts";
+import type { Words } from "../strings.ts";
 import { button, element, iconButton } from "./dom.ts";
 import { formatSize, nameOf } from "./labels.ts";
 
@@ -10,30 +11,32 @@ const maxSeekBytes = 4 * 1024 * 1024;
 
 export class Preview {
   readonly #title = element("h2");
-  readonly #facts = element("small");
+  readonly #facts = element("small", { dir: "auto" });
   readonly #body = element("div", {
     class: "body",
     tabindex: 0,
     role: "group",
-    "aria-label": "File content",
   });
   readonly node: HTMLElement;
   readonly #files: LocalFiles;
+  readonly #words: Words;
   /** Counts the calls of `show`, so that a slow read cannot paint over a later one. */
   #turn = 0;
   path: string | undefined;
 
-  constructor(files: LocalFiles, onBack: () => void) {
+  constructor(files: LocalFiles, words: Words, onBack: () => void) {
     this.#files = files;
+    this.#words = words;
+    this.#body.ariaLabel = words.say("content");
     const back = () => {
       this.close();
       onBack();
     };
     const heading = element("div", {}, this.#title, this.#facts);
-    const header = element("header", {}, iconButton("back", "Close preview", back), heading);
+    const header = element("header", {}, iconButton("back", words.say("closePreview"), back), heading);
     this.node = element(
       "section",
-      { class: "preview", part: "preview", "aria-label": "Preview" },
+      { class: "preview", part: "preview", "aria-label": words.say("preview") },
       header,
       this.#body,
     );
@@ -45,7 +48,7 @@ export class Preview {
     this.#turn++;
     this.path = undefined;
     this.node.classList.remove("open");
-    this.#body.replaceChildren(element("p", { class: "hint" }, "Select a file to preview it."));
+    this.#body.replaceChildren(element("p", { class: "hint" }, this.#words.say("selectFile")));
   }
 
   focus(): void {
@@ -54,6 +57,7 @@ export class Preview {
 
   async show(path: string, line?: number): Promise<void> {
     const turn = ++this.#turn;
+    const { say, explain, locale } = this.#words;
     const isNew = path !== this.path;
     this.path = path;
     this.node.classList.add("open");
@@ -62,16 +66,16 @@ export class Preview {
     let content: Node[];
     try {
       const file = await this.#files.read(path);
-      const changed = new Date(file.lastModified).toLocaleString([], {
+      const changed = new Date(file.lastModified).toLocaleString(locale, {
         dateStyle: "medium",
         timeStyle: "short",
       });
-      facts = `${path} · ${formatSize(file.size)} · ${changed}`;
+      facts = `${path} · ${formatSize(file.size, locale)} · ${changed}`;
       const isPicture = /\.(avif|bmp|gif|ico|jpe?g|png|webp)$/i.test(path);
       content = isPicture ? [await picture(file)] : await this.#text(path, line);
     } catch (error) {
       if (turn === this.#turn && (error as { code?: string }).code === "NOT_FOUND") return this.close();
-      content = [element("p", { class: "hint" }, `No preview. ${(error as Error).message}`)];
+      content = [element("p", { class: "hint" }, say("noPreview", { reason: explain(error) }))];
     }
     if (turn !== this.#turn) return;
     this.#facts.textContent = facts;
@@ -90,7 +94,7 @@ export class Preview {
     let text = await readPart();
     while (offset && offset < maxSeekBytes && text.split("\n", line + 1).length <= line)
       text += await readPart();
-    if (!text) return [element("p", { class: "hint" }, "This file is empty.")];
+    if (!text) return [element("p", { class: "hint" }, this.#words.say("emptyFile"))];
 
     const lines = text.split(/(?<=\n)/);
     const marked = lines[line - 1];
@@ -98,9 +102,9 @@ export class Preview {
       ? [lines.slice(0, line - 1).join(""), element("mark", {}, marked), lines.slice(line).join("")]
       : [text];
     const pre = element("pre", { dir: "auto" }, ...parts);
-    const more = button("Show more", async () => {
+    const more = button(this.#words.say("showMore"), async () => {
       more.disabled = true;
-      pre.append(await readPart().catch((error: Error) => `\n${error.message}`));
+      pre.append(await readPart().catch((error: Error) => `\n${this.#words.explain(error)}`));
       more.disabled = false;
       if (!offset) more.remove();
     });

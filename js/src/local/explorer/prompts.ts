@@ -1,5 +1,6 @@
 /** How the explorer speaks to the user: a line that reports, and a dialog that asks. */
 
+import type { Words } from "../strings.ts";
 import { button, element } from "./dom.ts";
 
 export class Prompts {
@@ -7,22 +8,26 @@ export class Prompts {
   readonly dialog = element("dialog", { "aria-labelledby": "question", "aria-describedby": "detail" });
   #asking: Promise<unknown> = Promise.resolve();
 
+  constructor(readonly words: Words) {}
+
   tell(text: string, ...extras: Node[]): void {
     this.notice.classList.remove("failed");
     const dismiss = button("×", () => this.notice.replaceChildren(), {
       class: "icon",
-      "aria-label": "Dismiss",
+      "aria-label": this.words.say("dismiss"),
     });
     this.notice.replaceChildren(element("span", {}, text), ...extras, dismiss);
   }
 
-  readonly fail = (error: unknown): void => {
-    this.tell((error as Error).message);
+  warn(text: string): void {
+    this.tell(text);
     this.notice.classList.add("failed");
-  };
+  }
+
+  readonly fail = (error: unknown): void => this.warn(this.words.explain(error));
 
   /** The first choice must be the harmless one: it has the focus, and Escape picks it. */
-  ask<Choice extends string>(
+  ask<Choice extends Parameters<Words["say"]>[0]>(
     question: string,
     detail: string,
     choices: [Choice, ...Choice[]],
@@ -30,7 +35,7 @@ export class Prompts {
     const { dialog } = this;
     const show = () =>
       new Promise<Choice>((resolve) => {
-        const buttons = choices.map((choice) => button(choice, () => dialog.close(choice)));
+        const buttons = choices.map((choice) => button(this.words.say(choice), () => dialog.close(choice)));
         dialog.replaceChildren(
           element("h2", { id: "question" }, question),
           element("p", { id: "detail" }, detail),

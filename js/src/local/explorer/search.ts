@@ -2,8 +2,8 @@
 
 import type { ToolProgress } from "../../types/state.ts";
 import type { LocalFiles } from "../files.ts";
-import { button, element, icon } from "./dom.ts";
-import { countOf } from "./labels.ts";
+import type { Words } from "../strings.ts";
+import { button, element, icon, setAttributes } from "./dom.ts";
 
 const typingPauseMs = 150;
 const maxMatches = 100;
@@ -20,33 +20,43 @@ export type SearchByMeaning = (
 ) => Promise<{ passages: Match[]; index: { skipped: number } }>;
 
 export class Search {
-  readonly #input = element("input", { type: "search", "aria-label": "Search files", placeholder: "Search" });
-  readonly #modes = ["Text", "Meaning"].map((label) => button(label, () => this.#setMode(label)));
+  readonly #input = element("input", { type: "search" });
+  readonly #modes = [false, true].map((byMeaning) => button("", () => this.#setMode(byMeaning)));
+  readonly #modeGroup = element("div", { role: "group" }, ...this.#modes);
   readonly #summary = element("p", { role: "status" });
-  readonly #progress = element("progress", { "aria-label": "Search progress" });
-  readonly #stop = button("Stop", () => this.#rest());
+  readonly #progress = element("progress");
+  readonly #stop = button("", () => this.#rest());
   readonly #busy = element("div", { class: "busy", hidden: "" }, this.#progress, this.#stop);
-  readonly #list = element("ul", { "aria-label": "Search results" });
-  readonly form = element(
-    "form",
-    { role: "search" },
-    icon("search"),
-    this.#input,
-    element("div", { role: "group", "aria-label": "Search by" }, ...this.#modes),
-  );
+  readonly #list = element("ul");
+  readonly form = element("form", { role: "search" }, icon("search"), this.#input, this.#modeGroup);
   readonly results = element("div", { class: "results", hidden: "" }, this.#summary, this.#busy, this.#list);
   readonly #files: LocalFiles;
+  readonly #words: Words;
   readonly #searchByMeaning: SearchByMeaning;
   readonly #open: (match: Match) => void;
   #byMeaning = false;
   #running = new AbortController();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(files: LocalFiles, searchByMeaning: SearchByMeaning, open: (match: Match) => void) {
+  constructor(
+    files: LocalFiles,
+    words: Words,
+    searchByMeaning: SearchByMeaning,
+    open: (match: Match) => void,
+  ) {
     this.#files = files;
     this.#searchByMeaning = searchByMeaning;
     this.#open = open;
-    this.#setMode("Text");
+    this.#words = words;
+    const { say } = words;
+    setAttributes(this.#input, { "aria-label": say("searchFiles"), placeholder: say("search") });
+    this.#modeGroup.ariaLabel = say("searchBy");
+    this.#modes[0]?.append(say("byText"));
+    this.#modes[1]?.append(say("byMeaning"));
+    this.#progress.ariaLabel = say("searchProgress");
+    this.#stop.append(say("stop"));
+    this.#list.ariaLabel = say("searchResults");
+    this.#setMode(false);
     this.#input.addEventListener("input", () => {
       clearTimeout(this.#timer);
       if (this.#byMeaning || !this.#input.value.trim()) this.#rest();
@@ -78,14 +88,13 @@ export class Search {
   #rest(): void {
     this.cancel();
     this.results.hidden = !this.#input.value.trim();
-    this.#summary.textContent =
-      "Press Enter to search by meaning. The first search downloads a model of up to 90 MB.";
+    this.#summary.textContent = this.#words.say("meaningHint");
     this.#list.replaceChildren();
   }
 
-  #setMode(label: string): void {
-    this.#byMeaning = label === "Meaning";
-    for (const mode of this.#modes) mode.setAttribute("aria-pressed", `${mode.textContent === label}`);
+  #setMode(byMeaning: boolean): void {
+    this.#byMeaning = byMeaning;
+    for (const [index, mode] of this.#modes.entries()) mode.ariaPressed = `${index === +byMeaning}`;
     this.#run();
   }
 
@@ -112,7 +121,7 @@ export class Search {
     const [summary, rows] = await (this.#byMeaning
       ? this.#findMeaning(query, signal)
       : this.#findText(query)
-    ).catch((error: Error): [string, Node[]] => [error.message, []]);
+    ).catch((error: Error): [string, Node[]] => [this.#words.explain(error), []]);
     if (signal.aborted) return;
     this.#busy.hidden = true;
     this.#summary.textContent = summary;
@@ -126,40 +135,42 @@ export class Search {
       ignore_case: true,
       limit: maxMatches,
     });
-    const summary = `${truncated ? "The first " : ""}${countOf(matches.length, "result")}${skippedNote(files_skipped)}`;
+    const summary = this.#summarize(truncated ? "firstResults" : "results", matches.length, files_skipped);
     return [summary, matches.map((match) => this.#row(match, highlight(match.text.trim(), query)))];
   }
 
   async #findMeaning(query: string, signal: AbortSignal): Promise<[string, Node[]]> {
     const progress = ({ message = "", done, total }: ToolProgress): void => {
       if (signal.aborted) return;
-      if (this.#summary.textContent !== message) this.#summary.textContent = message;
+      const step = message ? this.#words.say("step", { message }) : this.#words.say("searching");
+      if (this.#summary.textContent !== step) this.#summary.textContent = step;
       if (total) this.#progress.value = (done ?? 0) / total;
       else this.#progress.removeAttribute("value");
     };
     this.#list.replaceChildren();
     this.#busy.hidden = false;
-    progress({ message: "Searching…" });
+    progress({});
     const { passages, index } = await this.#searchByMeaning(query, { signal, progress });
-    const summary = `${countOf(passages.length, "passage")}, closest first${skippedNote(index.skipped)}`;
+    const summary = this.#summarize("passages", passages.length, index.skipped);
     return [
       summary,
       passages.map((passage) => this.#row(passage, [passage.text.replace(/^#+ (.*)\n/, "$1 · ")])),
     ];
   }
 
+  #summarize(found: "results" | "firstResults" | "passages", count: number, skipped: number): string {
+    const summary = this.#words.say(found, { count });
+    return skipped ? this.#words.say("unsearched", { summary, count: skipped }) : summary;
+  }
+
   #row(match: Match, excerpt: (Node | string)[]): HTMLElement {
     const row = button("", () => this.#open(match));
     row.append(
-      element("small", {}, `${match.path}:${match.line}`),
+      element("small", {}, element("bdi", {}, `${match.path}:${match.line}`)),
       element("span", { dir: "auto" }, ...excerpt),
     );
     return element("li", {}, row);
   }
-}
-
-function skippedNote(files: number): string {
-  return files ? `. ${countOf(files, "file")} could not be searched as text.` : "";
 }
 
 function highlight(text: string, query: string): (Node | string)[] {

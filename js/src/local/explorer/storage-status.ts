@@ -17,19 +17,20 @@ export class StorageStatus {
 
   async refresh(): Promise<void> {
     const { usage, quota, persisted } = await this.#files.status();
-    const used = quota ? `${formatSize(usage ?? 0)} of ${formatSize(quota)} used` : "Stored in this browser";
-    const title = "Ask the browser not to clear these files when it is short of space";
-    const protect = button("Protect files", () => this.#protect().catch(this.#prompts.fail), { title });
+    const { say, locale } = this.#prompts.words;
+    const used = quota
+      ? say("used", { used: formatSize(usage ?? 0, locale), quota: formatSize(quota, locale) })
+      : say("stored");
+    const title = say("protectHint");
+    const protect = button(say("protect"), () => this.#protect().catch(this.#prompts.fail), { title });
     this.node.replaceChildren(
       element("span", {}, used),
-      persisted ? element("span", {}, "Protected") : protect,
+      persisted ? element("span", {}, say("protected")) : protect,
     );
   }
 
   async #protect(): Promise<void> {
     if (await this.#files.persist()) return this.refresh();
-    this.#prompts.tell(
-      "The browser declined, so it may clear these files when short of space. Download what matters.",
-    );
+    this.#prompts.tell(this.#prompts.words.say("notProtected"));
   }
 }

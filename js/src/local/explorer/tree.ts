@@ -2,6 +2,7 @@
 
 import type { LocalFiles } from "../files.ts";
 import type { FileEntry } from "../outputs.ts";
+import type { Words } from "../strings.ts";
 import { element, icon, setAttributes } from "./dom.ts";
 import { formatSize, isWithin, parentOf } from "./labels.ts";
 
@@ -31,17 +32,21 @@ export interface TreeListener {
 }
 
 export class Tree {
-  readonly #list = element("div", { role: "tree", "aria-label": "Files" });
-  readonly #empty = element("p", { class: "hint", hidden: "" }, "No files yet. Drop files or folders here.");
+  readonly #list = element("div", { role: "tree" });
+  readonly #empty = element("p", { class: "hint", hidden: "" });
   readonly node = element("div", { class: "tree", part: "tree" }, this.#list, this.#empty);
   readonly #files: LocalFiles;
+  readonly #words: Words;
   readonly #listener: TreeListener;
   readonly #open = new Map<string, Listing>([["/", { entries: [], wanted: pageSize, hasMore: false }]]);
   #rows = new Map<string, Row>();
   #selected = "";
 
-  constructor(files: LocalFiles, listener: TreeListener) {
+  constructor(files: LocalFiles, words: Words, listener: TreeListener) {
     this.#files = files;
+    this.#words = words;
+    this.#list.ariaLabel = words.say("files");
+    this.#empty.append(words.say("empty"));
     this.#listener = listener;
     this.#list.addEventListener("keydown", (event) => this.#onKey(event));
     this.node.addEventListener("click", ({ target }) => {
@@ -145,7 +150,7 @@ export class Tree {
     if (!listing) return;
     const add = (key: string, position: number, entry?: FileEntry): HTMLElement => {
       const old = before.get(key);
-      const node = old && old.entry?.kind === entry?.kind ? old.node : createRow(entry);
+      const node = old && old.entry?.kind === entry?.kind ? old.node : createRow(this.#words, entry);
       node.dataset.key = key;
       node.style.setProperty("--level", `${level}`);
       const size = listing.hasMore ? -1 : listing.entries.length;
@@ -155,7 +160,8 @@ export class Tree {
     };
     for (const [index, entry] of listing.entries.entries()) {
       const node = add(entry.path, index + 1, entry);
-      if (entry.kind === "file") (node.lastChild as Node).textContent = formatSize(entry.size ?? 0);
+      if (entry.kind === "file")
+        (node.lastChild as Node).textContent = formatSize(entry.size ?? 0, this.#words.locale);
       else node.setAttribute("aria-expanded", `${this.#open.has(entry.path)}`);
       this.#addRows(entry.path, level + 1, before);
     }
@@ -210,13 +216,16 @@ export class Tree {
           entry?.name.toLowerCase().startsWith(event.key.toLowerCase()),
         ),
       );
+    const [outwards, inwards] = row.node.matches(":dir(rtl)")
+      ? ["ArrowRight", "ArrowLeft"]
+      : ["ArrowLeft", "ArrowRight"];
     const actions: Record<string, () => void> = {
       ArrowDown: () => this.#moveTo(rows[index + 1]),
       ArrowUp: () => this.#moveTo(rows[index - 1]),
       Home: () => this.#moveTo(rows[0]),
       End: () => this.#moveTo(rows.at(-1)),
-      ArrowLeft: () => (isOpen ? activate() : this.#moveTo(this.#rows.get(row.folder))),
-      ArrowRight: () => {
+      [outwards]: () => (isOpen ? activate() : this.#moveTo(this.#rows.get(row.folder))),
+      [inwards]: () => {
         if (isOpen) this.#moveTo(rows.find(({ folder }) => folder === entry.path));
         else if (entry?.kind === "directory") activate();
       },
@@ -231,10 +240,12 @@ export class Tree {
   }
 }
 
-function createRow(entry?: FileEntry): HTMLElement {
-  if (!entry) return element("div", { role: "treeitem", class: "more" }, element("bdi", {}, "Show more"));
+function createRow({ say }: Words, entry?: FileEntry): HTMLElement {
+  if (!entry) return element("div", { role: "treeitem", class: "more" }, element("bdi", {}, say("showMore")));
   const name = element("bdi", {}, entry.name);
   const parts =
-    entry.kind === "file" ? [icon("file"), name, element("small")] : [icon("chevron"), icon("folder"), name];
+    entry.kind === "file"
+      ? [icon("file"), name, element("small", { dir: "ltr" })]
+      : [icon("chevron"), icon("folder"), name];
   return element("div", { role: "treeitem", title: entry.path }, ...parts);
 }

@@ -18,16 +18,16 @@ interface Container {
 
 export class Blocks {
   /** The root, then the open quotes and list items, outermost first. */
-  private readonly containers: Container[];
+  readonly #containers: Container[];
   /** How many of them the current line continues. */
-  private depth = 1;
-  private leaf: Leaf | undefined;
+  #depth = 1;
+  #leaf: Leaf | undefined;
 
   constructor(
     root: HTMLElement,
     private readonly context: MarkdownContext,
   ) {
-    this.containers = [{ element: root, indent: 0 }];
+    this.#containers = [{ element: root, indent: 0 }];
   }
 
   /**
@@ -35,26 +35,26 @@ export class Blocks {
    */
   startLine(text: string): Leaf | undefined {
     const line = new Line(text);
-    this.depth = 1;
-    while (this.continues(this.containers[this.depth], line)) this.depth++;
+    this.#depth = 1;
+    while (this.#continues(this.#containers[this.#depth], line)) this.#depth++;
 
-    const leaf = this.continuedLeaf();
+    const leaf = this.#continuedLeaf();
     if (leaf instanceof CodeBlock && (leaf.fence || line.indent > 3 || !line.content)) {
-      return this.continueCode(leaf, line);
+      return this.#continueCode(leaf, line);
     }
-    while (this.depth <= MAX_DEPTH && this.openContainer(line));
-    return this.route(line);
+    while (this.#depth <= MAX_DEPTH && this.#openContainer(line));
+    return this.#route(line);
   }
 
   /** Closes the open leaf and the containers that this line did not continue. Returns the innermost one left. */
   close(): Container {
-    this.leaf?.close?.();
-    this.leaf = undefined;
-    this.containers.length = this.depth;
-    return this.containers[this.depth - 1] as Container;
+    this.#leaf?.close?.();
+    this.#leaf = undefined;
+    this.#containers.length = this.#depth;
+    return this.#containers[this.#depth - 1] as Container;
   }
 
-  private continues(container: Container | undefined, line: Line): boolean {
+  #continues(container: Container | undefined, line: Line): boolean {
     if (!container) return false;
     if (container.indent === undefined) return line.takeQuoteMarker();
     if (line.content ? line.indent < container.indent : !container.element.firstChild) return false;
@@ -62,35 +62,35 @@ export class Blocks {
     return true;
   }
 
-  private continuedLeaf(): Leaf | undefined {
-    return this.depth === this.containers.length ? this.leaf : undefined;
+  #continuedLeaf(): Leaf | undefined {
+    return this.#depth === this.#containers.length ? this.#leaf : undefined;
   }
 
-  private continueCode(code: CodeBlock, line: Line): Leaf | undefined {
+  #continueCode(code: CodeBlock, line: Line): Leaf | undefined {
     const { content, indent } = line;
     if (code.fence && indent < 4 && content.startsWith(code.fence) && /^(?:`+|~+)[ \t]*$/.test(content)) {
       this.close();
       return undefined;
     }
     line.skip(code.indent);
-    if (code.fence || content) return this.feed(code, line.rest);
+    if (code.fence || content) return this.#feed(code, line.rest);
     code.blankLines += `${line.rest}\n`;
     return undefined;
   }
 
-  private openContainer(line: Line): boolean {
-    if (!line.takeQuoteMarker()) return this.openItem(line);
-    this.depth = this.containers.push({ element: append(this.close().element, "blockquote") });
+  #openContainer(line: Line): boolean {
+    if (!line.takeQuoteMarker()) return this.#openItem(line);
+    this.#depth = this.#containers.push({ element: append(this.close().element, "blockquote") });
     return true;
   }
 
-  private openItem(line: Line): boolean {
+  #openItem(line: Line): boolean {
     const { content, indent } = line;
     const [marker, number] = /^(?:[-+*]|(\d{1,9})[.)])(?=[ \t]|$)/.exec(content) ?? [];
     if (!marker || indent > 3 || isRule(content)) return false;
     const empty = !/[^ \t]/.test(content.slice(marker.length));
     // A wrapped sentence can start with "1990." or be a lone dash.
-    if (this.continuedLeaf() instanceof Paragraph && (empty || Number(number ?? 1) !== 1)) return false;
+    if (this.#continuedLeaf() instanceof Paragraph && (empty || Number(number ?? 1) !== 1)) return false;
 
     line.takeMarker(marker.length);
     const gap = empty || line.indent > 4 ? 1 : line.indent;
@@ -103,42 +103,42 @@ export class Blocks {
       if (Number(number ?? 1) !== 1) parent.list.element.setAttribute("start", `${Number(number)}`);
     }
     const element = append(parent.list.element, "li");
-    this.depth = this.containers.push({ element, indent: indent + marker.length + gap });
+    this.#depth = this.#containers.push({ element, indent: indent + marker.length + gap });
     return true;
   }
 
-  private route(line: Line): Leaf | undefined {
+  #route(line: Line): Leaf | undefined {
     const { content, indent } = line;
     if (!content) {
       this.close();
       return undefined;
     }
     if (indent < 4) {
-      if (this.takeMarkupLine(content, indent)) return undefined;
+      if (this.#takeMarkupLine(content, indent)) return undefined;
       const [opening, hashes] = /^(#{1,6})(?:[ \t]+|$)/.exec(content) ?? [];
       if (opening && hashes) {
         const heading = new Heading(this.close().element, hashes.length, this.context);
-        return this.feed(heading, content.slice(opening.length));
+        return this.#feed(heading, content.slice(opening.length));
       }
     }
     // A paragraph also takes a line that lacks the markers of its containers.
-    if (this.leaf instanceof Paragraph) return this.feed(this.leaf, content);
+    if (this.#leaf instanceof Paragraph) return this.#feed(this.#leaf, content);
     if (indent > 3) {
       line.skip(4);
-      return this.feed(new CodeBlock(this.close().element, "", 4, "", this.context), line.rest);
+      return this.#feed(new CodeBlock(this.close().element, "", 4, "", this.context), line.rest);
     }
-    const leaf = this.continuedLeaf();
-    return leaf instanceof Table ? this.feed(leaf, content) : this.openParagraph(content);
+    const leaf = this.#continuedLeaf();
+    return leaf instanceof Table ? this.#feed(leaf, content) : this.#openParagraph(content);
   }
 
   /** Handles a line that is all markup: a fence, a rule, an underline or a table's delimiter row. */
-  private takeMarkupLine(content: string, indent: number): boolean {
-    const leaf = this.continuedLeaf();
-    if (leaf instanceof Paragraph && this.convert(leaf, content)) return true;
+  #takeMarkupLine(content: string, indent: number): boolean {
+    const leaf = this.#continuedLeaf();
+    if (leaf instanceof Paragraph && this.#convert(leaf, content)) return true;
     const fence = /^(?:`{3,}(?=[^`]|$)(?!.*`)|~{3,})/s.exec(content)?.[0];
     if (fence) {
       const language = /\S{1,32}/.exec(content.slice(fence.length))?.[0] ?? "";
-      this.leaf = new CodeBlock(this.close().element, fence, indent, language, this.context);
+      this.#leaf = new CodeBlock(this.close().element, fence, indent, language, this.context);
       return true;
     }
     if (!isRule(content)) return false;
@@ -146,23 +146,23 @@ export class Blocks {
     return true;
   }
 
-  private convert(paragraph: Paragraph, content: string): boolean {
+  #convert(paragraph: Paragraph, content: string): boolean {
     const alignments = columnAlignments(paragraph.lastLine, content);
     if (!alignments && !/^(?:=+|-+)[ \t]*$/.test(content)) return false;
-    this.leaf = undefined;
+    this.#leaf = undefined;
     if (alignments) {
       paragraph.closeWithoutLastLine();
-      this.leaf = new Table(this.close().element, paragraph.lastLine, alignments, this.context);
+      this.#leaf = new Table(this.close().element, paragraph.lastLine, alignments, this.context);
     } else {
       paragraph.becomeHeading(content[0] === "=" ? 1 : 2);
     }
     return true;
   }
 
-  private openParagraph(content: string): Leaf {
+  #openParagraph(content: string): Leaf {
     const { element, indent } = this.close();
     const task = indent && !element.firstChild && /^\[([ xX])\][ \t]+(?=[^ \t])/.exec(content);
-    if (!task) return this.feed(new Paragraph(element, this.context), content);
+    if (!task) return this.#feed(new Paragraph(element, this.context), content);
     const box = append(element, "input");
     box.type = "checkbox";
     box.disabled = true;
@@ -170,11 +170,11 @@ export class Blocks {
     const paragraph = new Paragraph(element, this.context);
     box.ariaLabelledByElements = [element.lastElementChild as Element];
     element.className = "chat-task";
-    return this.feed(paragraph, content.slice(task[0].length));
+    return this.#feed(paragraph, content.slice(task[0].length));
   }
 
-  private feed(leaf: Leaf, text: string): Leaf {
-    this.leaf = leaf;
+  #feed(leaf: Leaf, text: string): Leaf {
+    this.#leaf = leaf;
     leaf.startLine?.();
     leaf.write(text);
     return leaf;

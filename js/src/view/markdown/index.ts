@@ -19,53 +19,53 @@ const SETTLES_LINE = /[^-\s\d>#*+_=|:~`.)[\]xX]/;
 const MAY_BE_FENCE = /^[-\s\d>*+.)]*(?:```|~~~)/;
 
 export class MarkdownStream {
-  private readonly context: MarkdownContext;
-  private readonly blocks: Blocks;
+  readonly #context: MarkdownContext;
+  readonly #blocks: Blocks;
   /** The start of a line whose structure is not settled yet. */
-  private held = "";
-  private holdsWholeLine = false;
+  #held = "";
+  #holdsWholeLine = false;
   /** Where the rest of a settled line goes. */
-  private leaf: Leaf | undefined;
-  private halfCharacter = "";
+  #leaf: Leaf | undefined;
+  #halfCharacter = "";
 
   constructor(root: HTMLElement, options: MarkdownOptions) {
-    this.context = { ...options, cut: false };
-    this.blocks = new Blocks(root, this.context);
+    this.#context = { ...options, cut: false };
+    this.#blocks = new Blocks(root, this.#context);
   }
 
   write(chunk: string): void {
-    const text = this.halfCharacter + chunk.replaceAll("\r", "");
-    this.halfCharacter = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
-    const lines = text.slice(0, text.length - this.halfCharacter.length).split("\n");
+    const text = this.#halfCharacter + chunk.replaceAll("\r", "");
+    this.#halfCharacter = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+    const lines = text.slice(0, text.length - this.#halfCharacter.length).split("\n");
     const unfinished = lines.pop() as string;
-    for (const line of lines) this.endLine(line);
-    this.continueLine(unfinished);
+    for (const line of lines) this.#endLine(line);
+    this.#continueLine(unfinished);
   }
 
   /** `cut` says that the text was stopped or failed before its end. */
   end(cut = false): void {
-    this.context.cut = cut && !!this.leaf;
-    if (this.leaf || this.held) this.endLine("");
-    this.blocks.close();
+    this.#context.cut = cut && !!this.#leaf;
+    if (this.#leaf || this.#held) this.#endLine("");
+    this.#blocks.close();
   }
 
-  private continueLine(text: string): void {
+  #continueLine(text: string): void {
     if (!text) return;
-    if (this.leaf) {
-      this.leaf.write(text);
+    if (this.#leaf) {
+      this.#leaf.write(text);
       return;
     }
-    this.held += text;
-    if (this.holdsWholeLine || !SETTLES_LINE.test(text)) return;
-    this.holdsWholeLine = MAY_BE_FENCE.test(this.held);
-    if (!this.holdsWholeLine) this.leaf = this.blocks.startLine(this.held);
+    this.#held += text;
+    if (this.#holdsWholeLine || !SETTLES_LINE.test(text)) return;
+    this.#holdsWholeLine = MAY_BE_FENCE.test(this.#held);
+    if (!this.#holdsWholeLine) this.#leaf = this.#blocks.startLine(this.#held);
   }
 
-  private endLine(text: string): void {
-    if (text) this.leaf?.write(text);
-    (this.leaf ?? this.blocks.startLine(this.held + text))?.endLine?.();
-    this.leaf = undefined;
-    this.held = "";
-    this.holdsWholeLine = false;
+  #endLine(text: string): void {
+    if (text) this.#leaf?.write(text);
+    (this.#leaf ?? this.#blocks.startLine(this.#held + text))?.endLine?.();
+    this.#leaf = undefined;
+    this.#held = "";
+    this.#holdsWholeLine = false;
   }
 }

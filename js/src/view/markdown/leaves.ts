@@ -8,76 +8,77 @@ const MAX_HIDDEN_HEADER = 500;
 export class Paragraph implements Leaf {
   /** The next line can turn this one into a table's header. */
   lastLine = "";
-  private earlierLines = "";
-  private readonly element: HTMLElement;
-  private readonly inline: Inline;
+  #earlierLines = "";
+  readonly #element: HTMLElement;
+  readonly #inline: Inline;
 
   constructor(
     parent: HTMLElement,
     private readonly context: MarkdownContext,
   ) {
-    this.element = append(parent, "p");
-    this.inline = new Inline(this.element, context);
+    this.#element = append(parent, "p");
+    this.#inline = new Inline(this.#element, context);
   }
 
   startLine(): void {
     if (!this.lastLine) return;
-    this.earlierLines += `${this.lastLine}\n`;
+    this.#earlierLines += `${this.lastLine}\n`;
     this.lastLine = "";
-    this.inline.write("\n");
+    this.#inline.write("\n");
   }
 
   write(text: string): void {
     this.lastLine += text;
     // A first line that starts with a pipe is nearly always a header: don't flash its source.
-    const header = !this.earlierLines && this.lastLine.length < MAX_HIDDEN_HEADER && this.lastLine[0] === "|";
-    this.element.hidden = header;
-    this.inline.write(text);
+    const header =
+      !this.#earlierLines && this.lastLine.length < MAX_HIDDEN_HEADER && this.lastLine[0] === "|";
+    this.#element.hidden = header;
+    this.#inline.write(text);
   }
 
   close(): void {
-    this.element.hidden = false;
-    this.inline.end();
+    this.#element.hidden = false;
+    this.#inline.end();
   }
 
   becomeHeading(level: number): void {
     this.close();
     const heading = document.createElement(`h${level}`);
-    while (this.element.firstChild) heading.append(this.element.firstChild);
-    this.element.replaceWith(heading);
+    while (this.#element.firstChild) heading.append(this.#element.firstChild);
+    this.#element.replaceWith(heading);
   }
 
   closeWithoutLastLine(): void {
-    if (this.earlierLines) {
-      this.element.replaceChildren();
-      const inline = new Inline(this.element, this.context);
-      inline.write(this.earlierLines.slice(0, -1));
+    if (this.#earlierLines) {
+      this.#element.replaceChildren();
+      const inline = new Inline(this.#element, this.context);
+      inline.write(this.#earlierLines.slice(0, -1));
       inline.end();
     } else {
-      this.element.remove();
+      this.#element.remove();
     }
   }
 }
 
 export class Heading implements Leaf {
-  private readonly element: HTMLElement;
-  private readonly inline: Inline;
-  private ending = " ";
+  readonly #element: HTMLElement;
+  readonly #inline: Inline;
+  #ending = " ";
 
   constructor(parent: HTMLElement, level: number, context: MarkdownContext) {
-    this.element = append(parent, `h${level}` as "h1");
-    this.inline = new Inline(this.element, context);
+    this.#element = append(parent, `h${level}` as "h1");
+    this.#inline = new Inline(this.#element, context);
   }
 
   write(text: string): void {
-    this.ending = (this.ending + text).slice(-32);
-    this.inline.write(text);
+    this.#ending = (this.#ending + text).slice(-32);
+    this.#inline.write(text);
   }
 
   endLine(): void {
-    this.inline.end();
-    const closing = /[ \t](#+[ \t]*)$/.exec(this.ending)?.[1];
-    const last = this.element.lastChild;
+    this.#inline.end();
+    const closing = /[ \t](#+[ \t]*)$/.exec(this.#ending)?.[1];
+    const last = this.#element.lastChild;
     if (closing && last instanceof Text) last.data = last.data.slice(0, -closing.length);
   }
 }
@@ -86,10 +87,10 @@ export class Heading implements Leaf {
 const LINES_PER_GROUP = 40;
 
 export class CodeBlock implements Leaf {
-  private readonly code: HTMLElement;
-  private group: HTMLElement;
-  private text: Text | undefined;
-  private lines = 0;
+  readonly #code: HTMLElement;
+  #group: HTMLElement;
+  #text: Text | undefined;
+  #lines = 0;
   /** In an indented block these count only if more code follows. */
   blankLines = "";
 
@@ -102,23 +103,23 @@ export class CodeBlock implements Leaf {
     private readonly context: MarkdownContext,
   ) {
     const block = document.createElement("pre");
-    this.code = append(block, "code");
-    if (language) this.code.className = `language-${language}`;
-    this.group = append(this.code, "span");
+    this.#code = append(block, "code");
+    if (language) this.#code.className = `language-${language}`;
+    this.#group = append(this.#code, "span");
     parent.append(context.frame(block, language));
   }
 
   startLine(): void {
-    if (++this.lines % LINES_PER_GROUP === 0) {
-      this.group = append(this.code, "span");
-      this.text = undefined;
+    if (++this.#lines % LINES_PER_GROUP === 0) {
+      this.#group = append(this.#code, "span");
+      this.#text = undefined;
     }
     this.write(this.blankLines);
     this.blankLines = "";
   }
 
   write(text: string): void {
-    if (text) this.text = appendText(this.group, this.text, text);
+    if (text) this.#text = appendText(this.#group, this.#text, text);
   }
 
   endLine(): void {
@@ -126,6 +127,6 @@ export class CodeBlock implements Leaf {
   }
 
   close(): void {
-    if (this.language) this.context.onCode?.(this.code, this.language);
+    if (this.language) this.context.onCode?.(this.#code, this.language);
   }
 }

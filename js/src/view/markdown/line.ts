@@ -1,6 +1,6 @@
 /** A cursor over the start of a line, counting columns with a tab stop every four. */
 export class Line {
-  private column = 0;
+  #column = 0;
 
   constructor(public rest: string) {}
 
@@ -10,28 +10,28 @@ export class Line {
   }
 
   get indent(): number {
-    let column = this.column;
+    let column = this.#column;
     for (const character of this.rest) {
       if (character === " ") column++;
       else if (character === "\t") column += 4 - (column % 4);
       else break;
     }
-    return column - this.column;
+    return column - this.#column;
   }
 
   /** Skips up to so many columns of indentation. What is left of a tab becomes spaces. */
   skip(columns: number): void {
     for (let left = columns; left > 0; left--) {
-      if (this.rest[0] === "\t") this.rest = " ".repeat(4 - (this.column % 4)) + this.rest.slice(1);
+      if (this.rest[0] === "\t") this.rest = " ".repeat(4 - (this.#column % 4)) + this.rest.slice(1);
       if (this.rest[0] !== " ") return;
       this.rest = this.rest.slice(1);
-      this.column++;
+      this.#column++;
     }
   }
 
   /** Skips the indentation and a marker of this length. */
   takeMarker(length: number): void {
-    this.column += this.indent + length;
+    this.#column += this.indent + length;
     this.rest = this.content.slice(length);
   }
 

@@ -25,14 +25,14 @@ export function columnAlignments(header: string, line: string): string[] | undef
 }
 
 export class Table implements Leaf {
-  private readonly table = document.createElement("table");
-  private body: HTMLElement | undefined;
-  private row = append(append(this.table, "thead"), "tr");
-  private column = 0;
-  private cell: Inline | undefined;
-  private atLineStart = true;
+  readonly #table = document.createElement("table");
+  #body: HTMLElement | undefined;
+  #row = append(append(this.#table, "thead"), "tr");
+  #column = 0;
+  #cell: Inline | undefined;
+  #atLineStart = true;
   /** A backslash that may turn out to escape a pipe. */
-  private held = "";
+  #held = "";
 
   constructor(
     parent: HTMLElement,
@@ -40,53 +40,53 @@ export class Table implements Leaf {
     private readonly alignments: readonly string[],
     private readonly context: MarkdownContext,
   ) {
-    parent.append(context.frame(this.table, ""));
+    parent.append(context.frame(this.#table, ""));
     this.write(header);
     this.endLine();
   }
 
   startLine(): void {
-    this.body ??= append(this.table, "tbody");
-    this.row = append(this.body, "tr");
-    this.column = 0;
-    this.atLineStart = true;
+    this.#body ??= append(this.#table, "tbody");
+    this.#row = append(this.#body, "tr");
+    this.#column = 0;
+    this.#atLineStart = true;
   }
 
   write(text: string): void {
-    let source = this.atLineStart ? text.replace(/^\|/, "") : this.held + text;
-    this.atLineStart = false;
-    this.held = source.endsWith("\\") ? "\\" : "";
-    if (this.held) source = source.slice(0, -1);
+    let source = this.#atLineStart ? text.replace(/^\|/, "") : this.#held + text;
+    this.#atLineStart = false;
+    this.#held = source.endsWith("\\") ? "\\" : "";
+    if (this.#held) source = source.slice(0, -1);
     for (const [index, piece] of source.split(CELL_BORDER).entries()) {
-      if (index > 0) this.endCell();
-      this.fill(piece.replaceAll("\\|", "|"));
+      if (index > 0) this.#endCell();
+      this.#fill(piece.replaceAll("\\|", "|"));
     }
   }
 
   endLine(): void {
-    this.fill(this.held);
-    this.held = "";
-    if (this.cell) this.endCell();
+    this.#fill(this.#held);
+    this.#held = "";
+    if (this.#cell) this.#endCell();
   }
 
-  private fill(text: string): void {
-    if (this.cell) this.cell.write(text);
-    else if (text.trim()) this.startCell()?.write(text.trimStart());
+  #fill(text: string): void {
+    if (this.#cell) this.#cell.write(text);
+    else if (text.trim()) this.#startCell()?.write(text.trimStart());
   }
 
   /** Cells beyond the header's are dropped, as GFM says. */
-  private startCell(): Inline | undefined {
-    const alignment = this.alignments[this.column];
+  #startCell(): Inline | undefined {
+    const alignment = this.alignments[this.#column];
     if (alignment === undefined) return undefined;
-    const cell = append(this.row, this.body ? "td" : "th");
+    const cell = append(this.#row, this.#body ? "td" : "th");
     if (alignment) cell.setAttribute("align", alignment);
-    this.cell = new Inline(cell, this.context);
-    return this.cell;
+    this.#cell = new Inline(cell, this.context);
+    return this.#cell;
   }
 
-  private endCell(): void {
-    (this.cell ?? this.startCell())?.end();
-    this.cell = undefined;
-    this.column++;
+  #endCell(): void {
+    (this.#cell ?? this.#startCell())?.end();
+    this.#cell = undefined;
+    this.#column++;
   }
 }
