@@ -1,5 +1,7 @@
 // dist/cdn/: the script tag's loader, and the content-hashed files that it fetches from beside itself.
 
+import { readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { basename, dirname, relative, resolve } from "node:path";
 import { fileTable, prefix } from "./assets.mjs";
 import { virtualModules } from "./bundler.mjs";
@@ -20,6 +22,46 @@ function cutAtLazyImports(sources) {
   };
 }
 
+/**
+ * esbuild makes a chunk for each set of lazy parts that share a module, and small files compress badly. The view's
+ * lazy parts come after the view anyway, so each re-exports all of it, which keeps it in one chunk.
+ */
+const keepViewWhole = {
+  name: "keep-view-whole",
+  setup(build) {
+    const view = resolve(root, "js/src/view/index.ts");
+    const parts = /view.(highlight|(cards|conversations|editing|attachments).index)\.ts$/;
+    build.onLoad({ filter: parts }, async ({ path }) => ({
+      contents: `${await readFile(path, "utf8")}export { mountView } from ${JSON.stringify(view)};`,
+      loader: "ts",
+    }));
+  },
+};
+
+/**
+ * Has each lazy part of the view import the whole view, which has loaded before it in any case. Otherwise every
+ * set of files that some of them share becomes a small chunk, and those compress badly.
+ */
+const viewInOnePiece = {
+  name: "view-in-one-piece",
+  setup(build) {
+    const view = resolve(root, "js/src/view");
+    const entry = resolve(view, "index.ts");
+    const lazyParts = new Set();
+    build.onResolve({ filter: /^whole-view$/ }, () => ({ path: entry, sideEffects: true }));
+    build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      const source = resolve(resolveDir, path);
+      if (kind === "dynamic-import" && source.startsWith(view) && source !== entry) lazyParts.add(source);
+      return source === entry ? { path: entry, sideEffects: true } : undefined;
+    });
+    build.onLoad({ filter: /\.ts$/ }, async ({ path }) =>
+      lazyParts.has(path)
+        ? { contents: `import "whole-view";${await readFile(path, "utf8")}`, loader: "ts" }
+        : undefined,
+    );
+  },
+};
+
 function chunkName(source) {
   const name = basename(source, ".ts");
   return name === "index" ? basename(dirname(source)) : name;
@@ -39,7 +81,7 @@ export async function buildCdn(bundle, assets) {
     chunkNames: `${prefix}[name]-[hash]`,
     splitting: true,
     minify: true,
-    plugins: [table],
+    plugins: [table, keepViewWhole],
   });
   const outputs = Object.entries(chunks.metafile.outputs);
   const filesOf = (specifier) => {

@@ -11,8 +11,14 @@ export function identityOf(config: ChatOverlayConfig): string {
   return JSON.stringify([overlayKey(config), config.session?.userId, given.map(Boolean)]);
 }
 
-export const lookOf = ({ theme, locale, strings, imageOrigins, debug }: ChatOverlayConfig): string =>
-  JSON.stringify([theme, locale, strings, imageOrigins, debug]);
+export const lookOf = ({
+  theme,
+  locale,
+  strings,
+  imageOrigins,
+  debug,
+  features,
+}: ChatOverlayConfig): string => JSON.stringify([theme, locale, strings, imageOrigins, debug, features]);
 
 /** For a config of the same identity. A new token may be another user's, who must not see this conversation. */
 export function replaceConfig(shell: Shell, config: ChatOverlayConfig): void {

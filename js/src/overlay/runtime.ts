@@ -200,24 +200,28 @@ export function startEngine(shell: Shell): Engine {
     return inTurn("command", message);
   }
 
-  const loadLibrary = async (): Promise<Library> => {
-    const { createLibrary } = await import("./library/index.ts").catch((cause) => {
-      throw new ChatOverlayError("LOAD_FAILED", `The chat could not load: ${cause}`, { cause });
-    });
-    library ??= createLibrary({
-      shell,
-      randomId,
-      stored,
-      settings: () => settingsOf(shell),
-      ask: inTurn,
-      person: () => draft.partition,
-    });
-    return library;
-  };
+  /** Shared, so that calls which wait for it keep their order. */
+  let loading: Promise<Library> | undefined;
+  const loadLibrary = (): Promise<Library> =>
+    (loading ??= import("./library/index.ts").then(
+      ({ createLibrary }) =>
+        (library = createLibrary({
+          shell,
+          randomId,
+          stored,
+          settings: () => settingsOf(shell),
+          ask: inTurn,
+          person: () => draft.partition,
+        })),
+      (cause) => {
+        loading = undefined;
+        throw new ChatOverlayError("LOAD_FAILED", `The chat could not load: ${cause}`, { cause });
+      },
+    ));
   const lazily =
     (name: keyof Library) =>
     async (...args: unknown[]): Promise<never> =>
-      ((library ?? (await loadLibrary()))[name] as (...args: unknown[]) => never)(...args);
+      ((await loadLibrary())[name] as (...args: unknown[]) => never)(...args);
 
   const engine: Engine = {
     command(name, payload) {
