@@ -109,3 +109,12 @@ fn a_faulty_script_is_refused_with_its_line() {
         assert!(error.contains("line 2"), "{error}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_argument_keeps_its_last_line_break() {
+    let rules = r#"[[rule]]
+        [[rule.step]]
+        call = [{ tool = "write", arguments = { a = "one\n", b = "{{ message }}\n", c = "none" } }]"#;
+    let reply = play(rules, &[user("hi")]).await.end.unwrap();
+    assert_eq!(calls_of(&reply), json!([["write", { "a": "one\n", "b": "hi\n", "c": "none" }]]));
+}

@@ -79,7 +79,8 @@ impl TryFrom<Value> for Structure {
         Ok(match value {
             Value::String(source) => match sole_expression(&source) {
                 Some(expression) => Self::Expression(expression.to_owned().try_into()?),
-                None => Self::Text(source.try_into()?),
+                // Jinja drops one line break at the end, which a file's text must keep.
+                None => Self::Text((source + "\n").try_into()?),
             },
             Value::Array(items) => {
                 Self::List(items.into_iter().map(Self::try_from).collect::<Result<_, _>>()?)
@@ -96,7 +97,7 @@ impl TryFrom<Value> for Structure {
 }
 
 fn sole_expression(source: &str) -> Option<&str> {
-    source.trim().strip_prefix("{{")?.strip_suffix("}}").filter(|inner| !inner.contains("{{"))
+    source.trim_matches(' ').strip_prefix("{{")?.strip_suffix("}}").filter(|inner| !inner.contains("{{"))
 }
 
 impl Structure {
