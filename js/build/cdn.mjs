@@ -1,7 +1,6 @@
 // dist/cdn/: the script tag's loader, and the content-hashed files that it fetches from beside itself.
 
 import { readFile } from "node:fs/promises";
-import { readFile } from "node:fs/promises";
 import { basename, dirname, relative, resolve } from "node:path";
 import { fileTable, prefix } from "./assets.mjs";
 import { virtualModules } from "./bundler.mjs";
@@ -35,30 +34,6 @@ const keepViewWhole = {
       contents: `${await readFile(path, "utf8")}export { mountView } from ${JSON.stringify(view)};`,
       loader: "ts",
     }));
-  },
-};
-
-/**
- * Has each lazy part of the view import the whole view, which has loaded before it in any case. Otherwise every
- * set of files that some of them share becomes a small chunk, and those compress badly.
- */
-const viewInOnePiece = {
-  name: "view-in-one-piece",
-  setup(build) {
-    const view = resolve(root, "js/src/view");
-    const entry = resolve(view, "index.ts");
-    const lazyParts = new Set();
-    build.onResolve({ filter: /^whole-view$/ }, () => ({ path: entry, sideEffects: true }));
-    build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
-      const source = resolve(resolveDir, path);
-      if (kind === "dynamic-import" && source.startsWith(view) && source !== entry) lazyParts.add(source);
-      return source === entry ? { path: entry, sideEffects: true } : undefined;
-    });
-    build.onLoad({ filter: /\.ts$/ }, async ({ path }) =>
-      lazyParts.has(path)
-        ? { contents: `import "whole-view";${await readFile(path, "utf8")}`, loader: "ts" }
-        : undefined,
-    );
   },
 };
 

@@ -3,6 +3,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, posix } from "node:path";
+import { fileURLToPath } from "node:url";
 import { fileTable, prefix } from "./assets.mjs";
 import { virtualModules } from "./bundler.mjs";
 import { root, runPackage } from "./shell.mjs";
@@ -30,6 +31,9 @@ function nameChunksForWebpack(code) {
   );
 }
 
+/** esbuild imports chunks bare to keep the order of their effects. Ours have none, and bundlers warn of such imports. */
+const dropBareImports = (code) => code.replace(/\bimport ?"\.\/chat-overlay-chunk-\w+\.js";\n?/g, "");
+
 /**
  * The bare store and the runtime share most of their code. As two chunks, webpack would move that code
  * to a third, with a number for a name, which the service worker would not know.
@@ -48,18 +52,29 @@ const storeWithRuntime = {
   },
 };
 
+/** Bundled, so that the package has no dependencies and its modules also run with no bundler. */
+const withHighlighter = {
+  name: "with-highlighter",
+  setup(build) {
+    build.onResolve({ filter: /^@speed-highlight\// }, ({ path }) => ({
+      path: fileURLToPath(import.meta.resolve(path)),
+      sideEffects: false,
+    }));
+  },
+};
+
 export async function buildEntries(bundle, assets) {
   const { outputFiles } = await bundle({
     entryPoints: Object.entries(entries).map(([out, source]) => ({ in: `./${source}`, out })),
     splitting: true,
     chunkNames: `${prefix}[name]-[hash]`,
     packages: "external",
-    plugins: [embeddedAssets(assets), storeWithRuntime],
+    plugins: [embeddedAssets(assets), storeWithRuntime, withHighlighter],
   });
   return outputFiles.map(({ path, text }) => [
     basename(path),
     // esbuild drops directives, and frameworks with server components need this one.
-    `${basename(path) === "react.js" ? '"use client";\n' : ""}${nameChunksForWebpack(text)}`,
+    `${basename(path) === "react.js" ? '"use client";\n' : ""}${nameChunksForWebpack(dropBareImports(text))}`,
   ]);
 }
 

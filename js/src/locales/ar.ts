@@ -248,7 +248,7 @@ export const files: Complete["files"] = {
   firstResults: "أول {count} نتيجة",
   passages: "المقاطع: {count}، الأقرب أولًا",
   unsearched: "{summary}. ملفات تعذّر البحث فيها كنص: {count}.",
-  used: "المستخدم {used} من {quota}",
+  used: "المستخدم \u2066{used}\u2069 من \u2066{quota}\u2069",
   stored: "مخزّنة في هذا المتصفح",
   protect: "حماية الملفات",
   protectHint: "اطلب من المتصفح ألا يمسح هذه الملفات عند نقص المساحة",

@@ -11,7 +11,7 @@ const maxSeekBytes = 4 * 1024 * 1024;
 
 export class Preview {
   readonly #title = element("h2");
-  readonly #facts = element("small", { dir: "auto" });
+  readonly #facts = element("small");
   readonly #body = element("div", {
     class: "body",
     tabindex: 0,
@@ -62,7 +62,7 @@ export class Preview {
     this.path = path;
     this.node.classList.add("open");
     this.#title.textContent = nameOf(path);
-    let facts = path;
+    const facts = [path];
     let content: Node[];
     try {
       const file = await this.#files.read(path);
@@ -70,7 +70,7 @@ export class Preview {
         dateStyle: "medium",
         timeStyle: "short",
       });
-      facts = `${path} · ${formatSize(file.size, locale)} · ${changed}`;
+      facts.push(formatSize(file.size, locale), changed);
       const isPicture = /\.(avif|bmp|gif|ico|jpe?g|png|webp)$/i.test(path);
       content = isPicture ? [await picture(file)] : await this.#text(path, line);
     } catch (error) {
@@ -78,7 +78,7 @@ export class Preview {
       content = [element("p", { class: "hint" }, say("noPreview", { reason: explain(error) }))];
     }
     if (turn !== this.#turn) return;
-    this.#facts.textContent = facts;
+    this.#facts.replaceChildren(...facts.flatMap((fact) => [" · ", element("bdi", {}, fact)]).slice(1));
     this.#body.replaceChildren(...content);
     const mark = this.#body.querySelector("mark");
     if (mark || isNew) this.#body.scrollTop = mark ? mark.offsetTop - this.#body.clientHeight / 3 : 0;

@@ -244,8 +244,6 @@ function createRow({ say }: Words, entry?: FileEntry): HTMLElement {
   if (!entry) return element("div", { role: "treeitem", class: "more" }, element("bdi", {}, say("showMore")));
   const name = element("bdi", {}, entry.name);
   const parts =
-    entry.kind === "file"
-      ? [icon("file"), name, element("small", { dir: "ltr" })]
-      : [icon("chevron"), icon("folder"), name];
+    entry.kind === "file" ? [icon("file"), name, element("small")] : [icon("chevron"), icon("folder"), name];
   return element("div", { role: "treeitem", title: entry.path }, ...parts);
 }
