@@ -53,7 +53,7 @@ export function defineWidget<
   options: WidgetOptions<Props, Request, Resolved>,
 ): WidgetDefinition<Infer<Props>, Infer<Request>> {
   // `resolve` returns props as they travel; the runtime applies the schema before `render` sees them.
-  return { ...options, name, version: options.version ?? "1" } as WidgetDefinition<
+  return { ...options, name, version: `${options.version ?? 1}` } as WidgetDefinition<
     Infer<Props>,
     Infer<Request>
   >;

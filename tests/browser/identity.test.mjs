@@ -124,3 +124,29 @@ test("tabs that start together become one visitor, and a guest's reset starts af
   assert.deepEqual(textsOf(await answered(page, "OK")), ["afresh", "OK"]);
   assert.equal(proxy.commands.filter(({ name }) => name === "chat.submit").length, 2);
 });
+
+test("a user change that the page does not announce sends nothing in the last user's name", async (t) => {
+  const { page, relay } = await stage(t, { configure });
+  const conversationsOf = async (user) => {
+    const get = async (path) =>
+      (await fetch(relay.url + path, { headers: { authorization: `Bearer ${hostToken(user)}` } })).json();
+    const { sessions } = await get("/sessions");
+    return JSON.stringify(await Promise.all(sessions.map(({ id }) => get(`/sessions/${id}`))));
+  };
+  await signIn(page, hostToken("ada"));
+  await say(page, "from ada");
+  await answered(page, "OK");
+
+  await signIn(page, hostToken("bob"));
+  await page.evaluate(() => {
+    overlay.setContext({ customer: "bob" });
+    return overlay.send("from bob");
+  });
+  await stateWhen(page, (state) => textsOf(state).join() === "from bob,OK");
+  assert.doesNotMatch(await conversationsOf("ada"), /bob/);
+  assert.match(await conversationsOf("bob"), /"customer":"bob"/);
+
+  await signIn(page, hostToken("ada"));
+  await page.evaluate(() => [overlay.close(), overlay.open()]);
+  await stateWhen(page, (state) => textsOf(state).join() === "from ada,OK");
+});

@@ -8,9 +8,8 @@ import { dist } from "../support/browser.mjs";
 import { until } from "../support/until.mjs";
 import { hostToken, startBackend, textsOf } from "./stage.mjs";
 
-const { createChatOverlay, defineTool, defineWidget, sessionstreamTransport } = await import(
-  pathToFileURL(join(dist, "index.js"))
-);
+const { createChatOverlay, createOverlayStore, defineTool, defineWidget, sessionstreamTransport } =
+  await import(pathToFileURL(join(dist, "index.js")));
 
 function create(t, config) {
   const overlay = createChatOverlay(config);
@@ -270,4 +269,53 @@ test("a list of suggestions starts a conversation, and a provider follows it", a
     server.emit("suggestions.set", { suggestions: ["From the relay"] });
   }
   await until(() => shown(listed) === "From the relay" && shown(provided) === "From the relay,boots 1");
+});
+
+const said = (sessionId, content) => ({
+  sessionId,
+  eventOrdinal: "1",
+  name: "message.upsert",
+  payload: { id: content, role: "assistant", content, status: "complete" },
+});
+
+test("a custom transport may name the session and pass on whole frames, and other sessions stay out", async (t) => {
+  const connect = ({ onSnapshot, onEvent }) => {
+    onSnapshot({ snapshot: { sessionId: "theirs" } });
+    onEvent(said("another", "foreign"));
+    onEvent({ uiEvent: said("theirs", "hello") });
+  };
+  const overlay = create(t, { transport: { connect, send() {} } });
+  await overlay.hydrate();
+  assert.deepEqual(textsOf(overlay.getState()), ["hello"]);
+});
+
+test("the bare store takes whole frames", async () => {
+  const store = await createOverlayStore();
+  store.applySnapshot({ snapshot: { sessionId: "s" } });
+  store.applyUIEvent({ uiEvent: said("s", "hello") });
+  assert.deepEqual([store.getState().sessionId, textsOf(store.getState())], ["s", ["hello"]]);
+});
+
+test("a message given as a command carries the context too", async (t) => {
+  const { overlay, server } = direct(t, { context: () => ({ page: "/boots" }) });
+  await overlay.command("chat.submit", { text: "hi", context: { size: 9 } });
+  assert.deepEqual(server.sent("chat.submit"), [{ text: "hi", context: { page: "/boots", size: 9 } }]);
+});
+
+test("a widget's version may be given as a number", () => {
+  assert.equal(defineWidget("note", { version: 2, schema: true, render() {} }).version, "2");
+});
+
+test("the state follows a handoff, also through a snapshot", async (t) => {
+  const { overlay, server } = direct(t);
+  await overlay.hydrate();
+  const seen = [overlay.getState().handoff];
+  server.emit("status.set", { handoff: "requested" });
+  await until(() => overlay.getState().handoff === "requested");
+  for (const entities of [[{ kind: "Run", id: "run", payload: { handoff: "joined" } }], []]) {
+    server.entities = entities;
+    await overlay.hydrate();
+    seen.push(overlay.getState().handoff);
+  }
+  assert.deepEqual(seen, ["none", "joined", "none"]);
 });
