@@ -5,6 +5,7 @@ import { after, before, test } from "node:test";
 import { buildWithEsbuild, buildWithVite, buildWithWebpack } from "../packaging/bundlers.mjs";
 import { installPackage, startScriptedRelay } from "../packaging/consumer.mjs";
 import { launchChromium, openPage, say, startSite } from "../support/browser.mjs";
+import { modelFolder } from "../support/embedding-model.mjs";
 
 let browser;
 let app;
@@ -32,9 +33,11 @@ async function scriptTagSite(t) {
   const pages = {
     "/shop/index.html": `<!doctype html><body><script src="${cdn.origin}/chat-overlay.js"></script>
       <script type="module">
-        const { localTools } = await ChatOverlay.load("local");
-        const relay = new URLSearchParams(location.search).get("relay");
-        window.overlay = ChatOverlay.mount({ relay, tools: localTools({ root: "assistant", write: true }) });
+        const { localTools, mountExplorer } = await ChatOverlay.load("local");
+        const query = new URLSearchParams(location.search);
+        const tools = localTools({ write: true, model: { url: query.get("model"), quantized: true } });
+        window.overlay = ChatOverlay.mount({ relay: query.get("relay"), tools });
+        window.mountExplorer = mountExplorer;
       </script>`,
     "/sw.js": serviceWorker(`${cdn.origin}/offline.js`, ["/shop/index.html"]),
   };
@@ -66,25 +69,26 @@ const installs = {
 };
 
 for (const [name, start] of Object.entries(installs)) {
-  test(`by ${name}, a page reloads offline, queues messages and runs tools that it never ran online`, async (t) => {
+  test(`by ${name}, a page reloads offline, queues messages and runs tools and the explorer that it never ran online`, async (t) => {
     const servers = await start(t);
     const [site] = servers;
     const relay = await startScriptedRelay(t, site.origin);
+    const hub = await startSite(t, { folder: await modelFolder(), headers });
     const page = await openPage(t, browser);
     const log = page.getByRole("log");
 
     // A first visit: the service worker does not control the page yet.
-    await page.goto(`${site.origin}/shop/index.html?relay=${relay.url}`);
+    await page.goto(`${site.origin}/shop/index.html?relay=${relay.url}&model=${hub.origin}`);
     await say(page, "Any boots?");
     await log.getByText("That is all.").waitFor();
     await page.waitForFunction(() => overlay.getState().status === "idle");
     await page.evaluate(async () => {
       await navigator.serviceWorker.register("/sw.js");
-      await Promise.all([navigator.serviceWorker.ready, overlay.prefetch()]);
+      await Promise.all([navigator.serviceWorker.ready, overlay.prefetch({ model: true })]);
     });
 
     await relay.kill();
-    for (const server of servers) server.close();
+    for (const server of [...servers, hub]) server.close();
     await page.reload();
     await log.getByText("That is all.").waitFor();
     await say(page, "And sandals?");
@@ -98,9 +102,23 @@ for (const [name, start] of Object.entries(installs)) {
         names: (await call("opfs.list_dir", { path: "/" })).entries.map(({ name }) => name),
         line: (await call("wasm.run_task", { task: "grep", args: { query: "TODO", root: "/" } })).matches[0]
           .line,
+        closest: (await call("wasm.run_task", { task: "search", args: { query: "footwear" } })).passages[0]
+          .path,
       };
     });
-    assert.deepEqual(outputs, { text: "boots\nTODO socks\n", names: ["list.md"], line: 2 });
+    assert.deepEqual(outputs, {
+      text: "boots\nTODO socks\n",
+      names: ["list.md"],
+      line: 2,
+      closest: "/list.md",
+    });
+    await page.evaluate(async () => {
+      const box = document.body.appendChild(document.createElement("div"));
+      box.style = "width: 700px; height: 400px";
+      await mountExplorer(box);
+    });
+    await page.getByRole("treeitem", { name: "list.md" }).click();
+    await page.getByText("TODO socks").waitFor();
     // Pages call it on every load, so it must not fail for want of a network.
     await page.evaluate(() => overlay.prefetch());
 

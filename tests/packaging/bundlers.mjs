@@ -30,7 +30,9 @@ export async function buildWithEsbuild(folder) {
   const { build } = await import("esbuild");
   const outdir = join(folder, "esbuild/shop");
   const options = { bundle: true, splitting: true, minify: true, format: "esm" };
-  await build({ ...options, absWorkingDir: folder, entryPoints: ["main.js", "tools.js"], outdir });
+  const entryPoints = ["main.js", "tools.js"];
+  const { warnings } = await build({ ...options, absWorkingDir: folder, entryPoints, outdir });
+  if (warnings.length) throw new Error(warnings.map(({ text }) => text).join("\n"));
   await cp(join(folder, "index.html"), join(outdir, "index.html"));
   return join(folder, "esbuild");
 }

@@ -1,5 +1,5 @@
 import { createChatOverlay, defineTool, defineWidget } from "chat-overlay";
-import { localTools } from "chat-overlay/local";
+import { localTools, mountExplorer } from "chat-overlay/local";
 
 const total = defineWidget("letters.total", {
   schema: {
@@ -18,9 +18,13 @@ const count = defineTool("letters.count", {
   worker: () => new Worker(new URL("./tools.js", import.meta.url), { type: "module" }),
 });
 
+const query = new URLSearchParams(location.search);
+const model = { url: query.get("model") ?? undefined, quantized: true };
+
+window.mountExplorer = mountExplorer;
 window.overlay = createChatOverlay({
-  relay: new URLSearchParams(location.search).get("relay"),
+  relay: query.get("relay"),
   widgets: [total],
-  tools: [count, ...localTools({ root: "assistant", write: true })],
+  tools: [count, ...localTools({ root: "assistant", write: true, model })],
 });
 window.overlay.mount(document.body);
