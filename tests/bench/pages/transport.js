@@ -1,7 +1,7 @@
 // A `ChatTransport` with no network: `reply(onDelta)` answers each message.
 
-export function replyingTransport(reply, entities = []) {
-  let ordinal = entities.length;
+export function replyingTransport(reply) {
+  let ordinal = 0;
   let handlers;
   const emit = (name, payload) => handlers.onEvent({ eventOrdinal: `${++ordinal}`, name, payload });
   async function answer({ id: question, payload }) {
@@ -20,7 +20,7 @@ export function replyingTransport(reply, entities = []) {
   return {
     connect(given) {
       handlers = given;
-      handlers.onSnapshot({ sessionId: given.sessionId, snapshotOrdinal: `${ordinal}`, entities });
+      handlers.onSnapshot({ sessionId: given.sessionId, snapshotOrdinal: `${ordinal}` });
     },
     send: (command) => void (command.name === "chat.submit" && answer(command)),
   };

@@ -95,7 +95,10 @@ export default async function embed({ scope, browser, full }) {
       assert.equal(vectors.length, count);
       for (const [row, vector] of vectors.slice(0, PASSAGES).entries()) {
         const cosine = vector.reduce((sum, value, at) => sum + value * reference[row][at], 0);
-        assert.ok(cosine >= (options.dtype === "q8" ? 0.95 : 0.999), `A vector is wrong: cosine ${cosine}`);
+        assert.ok(
+          cosine >= (options.quantized || options.dtype === "q8" ? 0.95 : 0.999),
+          `A vector is wrong: cosine ${cosine}`,
+        );
       }
       return result.ms;
     });
@@ -104,10 +107,16 @@ export default async function embed({ scope, browser, full }) {
     const times = await inTurn({ 1: 1, 8: 8 }, (batch) => measure({ dtype, batch }));
     return Math.min(...Object.values(times));
   };
-  const peers = await inTurn({ "transformers.js": "fp32", "transformers.js at 8 bits": "q8" }, fastest);
-  const ours = await measure({ quantized: false });
-  const other = full ? 10 * PASSAGES : PASSAGES / 10;
-  const tenfold = {
+  const must = shareOfBest(1);
+  const line = async (what, dtype, quantized) => ({
+    ...{ what, unit: "ms", must, aim: shareOfBest(2) },
+    peers: { "transformers.js": await fastest(dtype) },
+    ours: await measure({ quantized }),
+  });
+  const float = await line("Embedding 200 passages with all-MiniLM-L6-v2", "fp32", false);
+  const quantized = await line("The same with its 8-bit weights, on both sides", "q8", true);
+  const other = full ? 10 * PASSAGES : 2 * PASSAGES;
+  float.tenfold = {
     size: `${other.toLocaleString("en")} passages`,
     ours: await measure({ quantized: false }, other, 1),
   };
@@ -115,23 +124,6 @@ export default async function embed({ scope, browser, full }) {
   const ourFiles = (await readdir(join(dist, "cdn"))).filter((name) => /embed.*\.(js|wasm)$/.test(name));
   const ourBytes = await brotliBytes(ourFiles.map((name) => join(dist, "cdn", name)));
   const peerBytes = await brotliBytes(Object.values(peerFiles).map((path) => join(peerFolder, path)));
-  const must = shareOfBest(1);
-  return [
-    {
-      what: "Embedding 200 passages with all-MiniLM-L6-v2",
-      unit: "ms",
-      ours,
-      peers,
-      must,
-      aim: shareOfBest(2),
-      tenfold,
-    },
-    {
-      what: "The code for that",
-      unit: "KB",
-      ours: ourBytes / 1e3,
-      peers: { "transformers.js": peerBytes / 1e3 },
-      must,
-    },
-  ];
+  const peers = { "transformers.js": peerBytes / 1e3 };
+  return [float, quantized, { what: "The code for that", unit: "KB", ours: ourBytes / 1e3, peers, must }];
 }

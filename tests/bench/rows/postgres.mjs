@@ -15,7 +15,7 @@ const measure = (postgres, nodes, streams) => async (scope) => {
   });
   const used = () => [relays.reduce((sum, { pid }) => sum + cpuMs(pid), 0), cpuMs(postgres.pid)];
   const before = used();
-  const { tokens, ...delivery } = await streamToAll(model, askers, 150);
+  const { tokens, ...delivery } = await streamToAll(model, askers, 100);
   const [relayCpu, databaseCpu] = used().map((ms, index) => (1000 * (ms - before[index])) / tokens);
   return { ...delivery, relayCpu, databaseCpu };
 };
