@@ -1,5 +1,6 @@
 // Shows each widget in a real overlay, whose transport plays a fixed conversation in place of a relay.
 
+import { packingList, packingSample, patchesOf } from "./packing-list.js";
 import { samples } from "./samples.js";
 
 const settings = new URLSearchParams(location.search);
@@ -29,12 +30,13 @@ function entities({ name, version }, props) {
 }
 
 /** It records an action as a relay does when nothing handles it. */
-function fixedConversation(entities) {
+function fixedConversation(entities, onConnect) {
   let ordinal = entities.length;
   let emit;
   return {
     connect({ sessionId, onSnapshot, onEvent }) {
       emit = (name, payload) => onEvent({ sessionId, eventOrdinal: ++ordinal, name, payload });
+      onConnect?.(emit);
       onSnapshot({ sessionId, snapshotOrdinal: ordinal, entities });
     },
     send({ id, name, payload }) {
@@ -46,10 +48,8 @@ function fixedConversation(entities) {
   };
 }
 
-const { ecommercePreset } = await ChatOverlay.load("ecommerce");
-
-for (const widget of ecommercePreset().widgets) {
-  const id = widget.name.replace("commerce.", "");
+function show(widget, props, onConnect) {
+  const id = widget.name.split(".")[1];
   const section = Object.assign(document.createElement("section"), { id });
   section.append(
     Object.assign(document.createElement("h2"), { textContent: widget.name }),
@@ -59,9 +59,28 @@ for (const widget of ecommercePreset().widgets) {
   ChatOverlay.mount({
     el: section,
     session: { id },
-    transport: fixedConversation(entities(widget, samples[id])),
+    transport: fixedConversation(entities(widget, props), onConnect),
     widgets: [widget],
     theme: { colorScheme, brand: widget.name },
     debug,
   }).open();
 }
+
+const replay = Object.assign(document.createElement("button"), {
+  className: "button",
+  textContent: "Stream it again",
+});
+show(packingList, packingSample, (emit) => {
+  let timer;
+  replay.onclick = () => {
+    clearInterval(timer);
+    const patch = (operation) => emit("widget.patch", { id: "Streaming", patch: [operation] });
+    const operations = [{ op: "set", path: "", value: {} }, ...patchesOf(packingSample)];
+    timer = setInterval(() => (operations.length ? patch(operations.shift()) : clearInterval(timer)), 120);
+  };
+  replay.click();
+});
+document.querySelector("#packing-list p").after(replay);
+
+const { ecommercePreset } = await ChatOverlay.load("ecommerce");
+for (const widget of ecommercePreset().widgets) show(widget, samples[widget.name.split(".")[1]]);

@@ -29,7 +29,8 @@ for (const colorScheme of ["light", "dark"]) {
     await page.goto(`${demo.origin}/gallery`);
     const count = (selector) => page.locator(selector).count();
     await until(async () => (await count(".shop")) === 12, 60_000);
-    await page.locator("#packing-list").getByText("UNKNOWN_WIDGET").waitFor();
+    // Its stream moves the page, and axe needs it still.
+    await page.locator("#packing-list [data-status=streaming]").getByText("Lantern").waitFor();
     assert.equal(await count(".shop-loading"), 12);
     assert.equal(await page.getByText("INVALID_WIDGET").count(), 13);
     assert.equal(await page.getByText("UNKNOWN_WIDGET").count(), 13);
@@ -39,6 +40,12 @@ for (const colorScheme of ["light", "dark"]) {
         cards.filter((card) => card.scrollWidth > card.clientWidth).map((card) => card.textContent),
       );
     assert.deepEqual(overflowing, []);
+    const clipped = await page
+      .locator("[part~=panel]")
+      .evaluateAll((panels) =>
+        panels.filter((panel) => panel.offsetHeight < panel.querySelector("[part~=page]").offsetHeight),
+      );
+    assert.equal(clipped.length, 0);
     assert.deepEqual(await violations(page), []);
     assert.deepEqual(page.problems, []);
   });
