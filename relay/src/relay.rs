@@ -35,6 +35,8 @@ pub(crate) struct Shared {
     pub rooms: Rooms,
     pub metrics: Metrics,
     pub sockets: Seats<IpAddr>,
+    pub arriving_mebibytes: Seats<IpAddr>,
+    pub snapshot_mebibytes: Seats<IpAddr>,
     /// By principal, and under `None` for all.
     pub runs: Seats<Option<String>>,
     pub deliveries_waiting: Notify,
@@ -106,6 +108,8 @@ impl Builder {
             rooms: Rooms::default(),
             metrics: Metrics::default(),
             sockets: Seats::default(),
+            arriving_mebibytes: Seats::default(),
+            snapshot_mebibytes: Seats::default(),
             runs: Seats::default(),
             deliveries_waiting: Notify::new(),
             busy_rooms: TaskTracker::new(),

@@ -11,7 +11,7 @@ use chat_proto::Wire;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::body::read_upload;
+use super::body::{read_upload, refuse};
 use super::caller::{Caller, Scope, check_id};
 use crate::relay::Shared;
 use crate::store::SessionKey;
@@ -38,15 +38,17 @@ struct Named {
     name: String,
 }
 
-/// A refusal waits for the body, so that a browser still sending it gets the answer.
 pub async fn upload(
     State(shared): State<Arc<Shared>>,
     place: Result<Place, Refusal>,
     request: Request,
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
+    let Place(key, id) = match place {
+        Ok(place) => place,
+        Err(refusal) => return Err(refuse(request, refusal).await),
+    };
     let named = Query::<Named>::try_from_uri(request.uri());
-    let bytes = read_upload(request, if place.is_ok() { attachments::MAX_FILE_BYTES } else { 0 }).await;
-    let (Place(key, id), bytes) = (place?, bytes?);
+    let bytes = read_upload(request, attachments::MAX_FILE_BYTES, &shared).await?;
     let Query(Named { name }) = named.map_err(|error| Refusal::invalid(error.body_text()))?;
     Ok((StatusCode::CREATED, Json(attachments::upload(&shared, &key, id, &name, bytes).await?.to_json())))
 }

@@ -3,25 +3,28 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 use chat_proto::{Wire, v1};
 use serde_json::{Value, json};
 
-use super::body::JsonBody;
+use super::body::{JsonBody, refuse};
 use super::caller::{Address, Caller, check_client_id, check_id};
 use crate::relay::Shared;
 use crate::session::Input;
 use crate::{Refusal, attachments, hub};
 
-/// The token is checked after the body is read, so that a browser still sending it gets the answer.
 pub async fn accept(
     State(shared): State<Arc<Shared>>,
     caller: Result<Caller, Refusal>,
     Address(address): Address,
-    body: Result<JsonBody, Refusal>,
+    request: Request,
 ) -> Result<(StatusCode, Json<Value>), Refusal> {
-    let (caller, JsonBody(body)) = (caller?, body?);
+    let caller = match caller {
+        Ok(caller) => caller,
+        Err(refusal) => return Err(refuse(request, refusal).await),
+    };
+    let JsonBody(body) = JsonBody::from_request(request, &shared).await?;
     shared.settings().rates.spend_bytes(&caller.identity.principal, address, body.to_string().len())?;
     let mut command = v1::Command::from_json(body)?;
     check_id("id", &command.id)?;

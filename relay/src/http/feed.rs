@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +23,8 @@ use crate::{Refusal, clock};
 /// Commits that may wait for a reader: about twelve seconds of an answer.
 const BACKLOG: usize = 256;
 const MAX_SUBSCRIPTIONS: usize = 32;
+/// For the streams of one address. A stalled stream holds its snapshot, and a socket keeps a buffer of that size.
+const MAX_SNAPSHOT_MEBIBYTES: NonZeroU32 = NonZeroU32::new(256).unwrap();
 
 pub struct Feed {
     shared: Arc<Shared>,
@@ -33,7 +36,9 @@ pub struct Feed {
     heartbeat: Interval,
     expiry: Pin<Box<Sleep>>,
     pings: u64,
+    address: IpAddr,
     _seat: Seat<IpAddr>,
+    snapshot_seats: Vec<Seat<IpAddr>>,
 }
 
 pub enum Due {
@@ -59,9 +64,7 @@ impl Feed {
     ) -> Result<Self, Refusal> {
         let (app, settings) = (caller.app(&scope.app)?.to_owned(), shared.settings());
         let seat =
-            shared.sockets.take(address, settings.config.limits.sockets_per_address).ok_or_else(|| {
-                Refusal::rate_limited("Too many chats are open on your network.", Duration::from_secs(10))
-            })?;
+            shared.sockets.take(address, settings.config.limits.sockets_per_address).ok_or_else(crowded)?;
         let period = settings.config.heartbeat;
         let mut heartbeat = tokio::time::interval_at(Instant::now() + period, period);
         heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -78,7 +81,9 @@ impl Feed {
             heartbeat,
             expiry,
             pings: 0,
+            address,
             _seat: seat,
+            snapshot_seats: Vec::new(),
         })
     }
 
@@ -98,6 +103,10 @@ impl Feed {
             )));
         }
         let (snapshot, subscription) = hub::subscribe(&self.shared, &key, &self.outlet).await?;
+        while self.snapshot_seats.len() < snapshot.len() >> 20 {
+            let seat = self.shared.snapshot_mebibytes.take(self.address, MAX_SNAPSHOT_MEBIBYTES);
+            self.snapshot_seats.push(seat.ok_or_else(crowded)?);
+        }
         self.subscriptions.insert(session_id.clone(), subscription);
         Ok([
             snapshot,
@@ -132,6 +141,10 @@ impl Feed {
     pub fn patience(&self) -> Duration {
         self.heartbeat.period() * 2
     }
+}
+
+fn crowded() -> Refusal {
+    Refusal::rate_limited("Too many chats are open on your network.", Duration::from_secs(10))
 }
 
 pub fn error_frame(code: &str, message: &str, session_id: &str, detail: &str) -> Utf8Bytes {

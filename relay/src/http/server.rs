@@ -15,6 +15,8 @@ use crate::relay::Shared;
 
 /// Also the idle time of a kept connection, so it is above the 60 seconds that load balancers use.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
+/// Twice what nginx passes on. hyper would hold 400 KB for each sender who never finishes.
+const MAX_HEADER_BYTES: usize = 64 * 1024;
 
 pub async fn accept_forever(shared: Arc<Shared>, mut listener: TcpListener, others: Router) {
     let routes: Router = super::routes(&shared).merge(others).with_state(());
@@ -34,7 +36,10 @@ pub async fn accept_forever(shared: Arc<Shared>, mut listener: TcpListener, othe
         });
         shared.connections.spawn(async move {
             let mut builder = http1::Builder::new();
-            builder.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+            builder
+                .timer(TokioTimer::new())
+                .header_read_timeout(HEADER_TIMEOUT)
+                .max_header_size(MAX_HEADER_BYTES);
             let mut connection =
                 std::pin::pin!(builder.serve_connection(TokioIo::new(socket), service).with_upgrades());
             if closing.run_until_cancelled(connection.as_mut()).await.is_none() {
