@@ -4,6 +4,8 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 pub const MAX_BODY_BYTES: usize = 1024 * 1024;
+/// Firewalls commonly refuse a request that has none, and reqwest sends none.
+pub const USER_AGENT: &str = concat!("chat-relay/", env!("CARGO_PKG_VERSION"));
 
 /// Follows no redirect, which would carry a signed body to an address that the config does not name.
 pub fn client() -> reqwest::Result<&'static reqwest::Client> {
@@ -12,7 +14,7 @@ pub fn client() -> reqwest::Result<&'static reqwest::Client> {
         return Ok(client);
     }
     let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-    let client = builder.connect_timeout(Duration::from_secs(10)).build()?;
+    let client = builder.user_agent(USER_AGENT).connect_timeout(Duration::from_secs(10)).build()?;
     Ok(CLIENT.get_or_init(|| client))
 }
 

@@ -24,6 +24,7 @@ test("a webhook is signed, names the token's user, and has the call's id as its 
   const [{ id: callId, result }] = stream.calls;
   assertSigned(request, HOOK_SECRET);
   assert.equal(request.headers["idempotency-key"], callId);
+  assert.match(request.headers["user-agent"], /^chat-relay\//);
   const args = { q: "café 🧵" };
   assert.deepEqual(request.body, {
     args,
@@ -63,6 +64,7 @@ test("each way that a webhook fails becomes one typed result, and the run goes o
     bom: [answer(200, '\ufeff{"a":1}\r\n'), undefined],
     refusal: [answer(422, '{"code":"OUT_OF_STOCK","message":"None left."}'), "OUT_OF_STOCK", /None left/],
     crash: [answer(500, '{"message":"at db.js:12"}'), "TOOL_FAILED", /^(?!.*db\.js).*500/],
+    gateway: [answer(504, "<html>"), "OUTCOME_UNKNOWN", /may have taken effect/],
     html: [answer(200, "<html>"), "TOOL_FAILED", /JSON/],
     redirect: [answer(307, "", { location: "/empty" }), "TOOL_FAILED", /307/],
     huge: [answer(200, JSON.stringify("x".repeat(2 << 20))), "TOOL_FAILED", /1048576 bytes/],

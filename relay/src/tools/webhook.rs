@@ -65,8 +65,14 @@ fn outcome(status: reqwest::StatusCode, text: &str) -> Result<Value, ToolError> 
     let parsed = if text.is_empty() { Ok(Value::Null) } else { chat_proto::json::parse(text) };
     if status.is_success() {
         return parsed.map_err(|error| {
-            ToolError::failed(format!("The tool's server did not answer in JSON: {error}."))
+            ToolError::failed(format!("The tool ran, but its server did not answer in JSON: {error}."))
         });
+    }
+    // A proxy says this when it gives up, while the server behind it may carry on.
+    if matches!(status.as_u16(), 502 | 504 | 524) {
+        let message =
+            format!("A proxy answered {} for the tool. The call may have taken effect.", status.as_u16());
+        return Err(ToolError::new("OUTCOME_UNKNOWN", message));
     }
     // A 4xx is the tool's own word to the model. The body of a 5xx may be a stack trace.
     let told = parsed.ok().filter(|_| status.is_client_error()).unwrap_or_default();

@@ -128,6 +128,22 @@ async fn lasting_faults_are_named_without_the_providers_words() {
 }
 
 #[tokio::test]
+async fn a_spend_limit_is_a_lack_of_quota() {
+    let error = json!({ "type": "invalid_request_error", "message": "You have reached your specified API usage limits." });
+    let server = Server::start(Anthropic, [refusal(400, &[], error)]).await;
+    assert_eq!(server.ask(hello()).await.end.unwrap_err().code, "MODEL_QUOTA");
+}
+
+#[tokio::test]
+async fn a_request_that_alone_is_over_the_tokens_of_a_minute_is_made_smaller() {
+    let message = "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 30601.";
+    let error = json!({ "code": "rate_limit_exceeded", "message": message });
+    let server =
+        Server::start(OpenAiChat, [refusal(429, &[("retry-after", "3600")], error), says("Hi")]).await;
+    assert_eq!(server.ask(hello()).await.end.unwrap().text, "Hi");
+}
+
+#[tokio::test]
 async fn a_redirect_is_not_followed_with_the_key() {
     let elsewhere = Server::start(Anthropic, []).await;
     let location = elsewhere.settings.base_url.clone().unwrap();

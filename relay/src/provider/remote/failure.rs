@@ -145,7 +145,11 @@ fn from_transport(error: &http_client::Error) -> Failure {
 /// What each cause looks like in the text of an error, where the status is missing or misleads.
 static SIGNS: LazyLock<[(Cause, Regex); 5]> = LazyLock::new(|| {
     [
-        (Cause::Quota, "insufficient.(quota|balance)|credit balance is too low|billing_(error|hard)|PerDay"),
+        (
+            Cause::Quota,
+            "insufficient.(quota|balance)|credit balance is too low|billing_(error|hard)|PerDay\
+             |API usage limits|spend_limit_reached",
+        ),
         (Cause::BadKey, "API_KEY_INVALID|invalid_api_key|authentication_error|permission_error"),
         (Cause::RateLimited, "rate_limit|RESOURCE_EXHAUSTED"),
         (
@@ -173,6 +177,8 @@ fn from_response(response: &ProviderResponseError) -> Failure {
         _ if response.refusal => Cause::Refused,
         (Some(402), _) | (_, Some(Cause::Quota)) => Cause::Quota,
         (Some(413), _) => Cause::ContextFull,
+        // One request alone is over OpenAI's tokens a minute, so no wait helps.
+        (Some(429) | None, _) if text.contains("Request too large for") => Cause::ContextFull,
         (Some(429), _) => Cause::RateLimited,
         (Some(401 | 403), _) => Cause::BadKey,
         (_, Some(cause)) => cause,

@@ -31,6 +31,7 @@ pub struct Transport {
 impl Transport {
     pub fn new() -> std::result::Result<Self, SetupError> {
         let client = reqwest::Client::builder()
+            .user_agent(crate::outbound::USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             // A redirect would carry `x-api-key` to another host.
             .redirect(reqwest::redirect::Policy::none())

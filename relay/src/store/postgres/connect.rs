@@ -27,6 +27,10 @@ pub struct PostgresSettings(pub(super) tokio_postgres::Config);
 
 impl PostgresSettings {
     pub fn parse(url: &str, password: Option<String>) -> Result<Self, String> {
+        // Hosted databases give out these modes. tokio-postgres lacks them, but we always verify.
+        let url = url
+            .replace("sslmode=verify-full", "sslmode=require")
+            .replace("sslmode=verify-ca", "sslmode=require");
         let mut config: tokio_postgres::Config = url.parse().map_err(|error| describe(&error))?;
         if let Some(password) = password {
             config.password(password);
@@ -35,6 +39,9 @@ impl PostgresSettings {
         // Certificates are always verified, and a local server's is self-signed as a rule.
         if config.get_ssl_mode() == SslMode::Prefer && !config.get_hosts().iter().any(is_remote) {
             config.ssl_mode(SslMode::Disable);
+        } else if !url.contains("sslmode=") {
+            // The default, `prefer`, sends conversations in the clear to whoever claims to have no TLS.
+            config.ssl_mode(SslMode::Require);
         }
         config
             .application_name("chat-relay")
@@ -65,7 +72,13 @@ impl Connections {
         tls: MakeRustlsConnect,
     ) -> Result<Self, Box<dyn Error + Send + Sync>> {
         let pool = Pool::builder(Manager::new(settings.0.clone(), tls)).max_size(POOL_SIZE).build()?;
-        migrate(&mut pool.get().await?).await?;
+        let mut client = pool.get().await.map_err(|error| match describe(&error) {
+            cause if cause.contains("does not support TLS") => {
+                format!("{cause}; on a network that you trust, add `?sslmode=disable` to `database`")
+            }
+            cause => cause,
+        })?;
+        migrate(&mut client).await?;
         Ok(Self(pool))
     }
 
@@ -127,5 +140,25 @@ fn describe(error: &(dyn Error + 'static)) -> String {
         (Some(refusal), _) => refusal.message().into(),
         (None, Some(cause)) => describe(cause),
         (None, None) => error.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_database_on_another_machine_needs_tls_unless_the_url_says_otherwise() {
+        for (place, mode) in [
+            ("db.example/chat", SslMode::Require),
+            ("db.example/chat?sslmode=verify-full", SslMode::Require),
+            ("db.example/chat?sslmode=disable", SslMode::Disable),
+            ("db.example/chat?sslmode=prefer", SslMode::Prefer),
+            ("127.0.0.1/chat", SslMode::Disable),
+            ("localhost/chat?sslmode=verify-ca", SslMode::Require),
+        ] {
+            let settings = PostgresSettings::parse(&format!("postgres://chat@{place}"), None).unwrap();
+            assert_eq!(settings.0.get_ssl_mode(), mode, "{place}");
+        }
     }
 }
