@@ -112,7 +112,7 @@ fn check_schema(schema: &Value) -> Result<(), String> {
 }
 
 fn compile(schema: &Value) -> Result<Schema, String> {
-    Schema::compile(schema, &LinearPatterns).map_err(|error| error.to_string())
+    Schema::compile(schema, &LinearPatterns::default()).map_err(|error| error.to_string())
 }
 
 pub fn check_depth(value: &Value) -> Result<(), String> {

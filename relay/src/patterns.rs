@@ -1,11 +1,12 @@
 //! JSON Schema patterns on the relay: ECMAScript regular expressions, translated for a linear-time engine so
 //! that a page's schema cannot make matching blow up.
 //!
-//! A pattern is translated only where its meaning is certain to be kept. The rest (lookaround, backreferences,
-//! huge automata) is undecided here, which never rejects a value, and is left to the browser.
+//! A pattern is translated only where its meaning is certain to be kept. The rest (most lookaround,
+//! backreferences, huge automata) is undecided here, which never rejects a value, and is left to the browser.
 
 use std::fmt::Write;
-use std::sync::{LazyLock, Mutex};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use chat_proto::schema::{Matcher, PatternEngine};
 use regex_automata::Input;
@@ -16,39 +17,55 @@ use regex_automata::nfa::thompson;
 const MAX_PROGRAM_BYTES: usize = 1 << 18;
 const MAX_CACHE_BYTES: usize = 1 << 18;
 const MAX_SOURCE_BYTES: usize = 8192;
+/// For all the patterns of a schema. Building takes time, and a page may declare 500 of the largest.
+const MAX_BUILT_BYTES: usize = 1 << 22;
 
 const DIGIT: &str = "0-9";
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str = r"\t-\r\p{Zs}\x{2028}\x{2029}\x{FEFF}";
 const ANY: &str = r"\x{0}-\x{10FFFF}";
 
-pub struct LinearPatterns;
+/// The engine for one schema.
+#[derive(Default)]
+pub struct LinearPatterns {
+    built_bytes: Arc<AtomicUsize>,
+}
 
 impl PatternEngine for LinearPatterns {
     fn compile(&self, source: &str) -> Option<Matcher> {
-        let translated = match translate(source) {
-            Ok(translated) => translated,
+        let conditions = match translate(source) {
+            Ok(conditions) => conditions,
             Err(Untranslatable::Invalid) => return None,
             Err(Untranslatable::Unsupported) => return Some(Box::new(|_| None)),
         };
+        let built_bytes = self.built_bytes.clone();
         // Every page declares its schemas, and most of their patterns are never used.
-        let automaton = LazyLock::new(move || build(&translated));
+        let automata = LazyLock::new(move || {
+            let build = |(pattern, wanted): &(String, bool)| Some((build(pattern, &built_bytes)?, *wanted));
+            conditions.iter().map(build).collect::<Option<Vec<_>>>()
+        });
         Some(Box::new(move |text| {
-            let (dfa, cache) = automaton.as_ref()?;
-            let found = dfa.try_search_fwd(&mut *cache.lock().ok()?, &Input::new(text).earliest(true));
-            Some(found.ok()?.is_some())
+            automata.as_ref()?.iter().try_fold(true, |holds, ((dfa, cache), wanted)| {
+                let found = dfa.try_search_fwd(&mut *cache.lock().ok()?, &Input::new(text).earliest(true));
+                Some(holds && found.ok()?.is_some() == *wanted)
+            })
         }))
     }
 }
 
 /// A lazy DFA that gives up when its cache is full. `regex::Regex` would go on with a slower engine, at a cost
 /// of the text's length times the pattern's size, which a page could stretch to minutes.
-fn build(pattern: &str) -> Option<(DFA, Mutex<Cache>)> {
+fn build(pattern: &str, built_bytes: &AtomicUsize) -> Option<(DFA, Mutex<Cache>)> {
+    // One that turns out too large has cost as much as the largest.
+    if built_bytes.fetch_add(MAX_PROGRAM_BYTES, Ordering::Relaxed) >= MAX_BUILT_BYTES {
+        return None;
+    }
     let dfa = DFA::builder()
         .configure(DFA::config().cache_capacity(MAX_CACHE_BYTES).minimum_cache_clear_count(Some(0)))
         .thompson(thompson::Config::new().nfa_size_limit(Some(MAX_PROGRAM_BYTES)))
         .build(pattern)
         .ok()?;
+    built_bytes.fetch_sub(MAX_PROGRAM_BYTES.saturating_sub(dfa.get_nfa().memory_usage()), Ordering::Relaxed);
     let cache = Mutex::new(dfa.create_cache());
     Some((dfa, cache))
 }
@@ -69,7 +86,9 @@ enum Atom {
 /// What remains of a pattern.
 struct Source<'a>(&'a str);
 
-fn translate(pattern: &str) -> Result<String, Untranslatable> {
+/// Patterns, each with whether it must match. There are several when lookaheads follow the opening `^`,
+/// which is how schemas say "and" and "not": `^(?!.*\.\.)[\w./]+$`.
+fn translate(pattern: &str) -> Result<Vec<(String, bool)>, Untranslatable> {
     if pattern.len() > MAX_SOURCE_BYTES {
         return Err(Unsupported);
     }
@@ -77,9 +96,11 @@ fn translate(pattern: &str) -> Result<String, Untranslatable> {
     let mut out = String::new();
     let mut open_groups = 0usize;
     let mut repeatable = false;
+    let (mut conditions, mut lookahead) = (Vec::new(), None);
     while let Some(character) = source.next() {
         let follows_atom = std::mem::replace(&mut repeatable, true);
         match character {
+            '|' if open_groups == 0 && !conditions.is_empty() => return Err(Unsupported),
             '^' | '$' | '|' => {
                 out.push(character);
                 repeatable = false;
@@ -90,7 +111,11 @@ fn translate(pattern: &str) -> Result<String, Untranslatable> {
                 repeatable = false;
             }
             '(' => {
-                source.group_prefix()?;
+                match out.as_str() {
+                    "^" if source.eat("?=") => lookahead = Some(true),
+                    "^" if source.eat("?!") => lookahead = Some(false),
+                    _ => source.group_prefix()?,
+                }
                 out.push_str("(?:");
                 open_groups += 1;
                 repeatable = false;
@@ -98,6 +123,12 @@ fn translate(pattern: &str) -> Result<String, Untranslatable> {
             ')' => {
                 open_groups = open_groups.checked_sub(1).ok_or(Invalid)?;
                 out.push(')');
+                if let Some(wanted) = lookahead.take_if(|_| open_groups == 0) {
+                    if source.0.starts_with(['*', '+', '?', '{']) {
+                        return Err(Unsupported);
+                    }
+                    conditions.push((std::mem::replace(&mut out, "^".into()), wanted));
+                }
             }
             '*' | '+' | '?' | '{' => {
                 let quantifier = if character == '{' { source.counts()? } else { character.into() };
@@ -115,7 +146,8 @@ fn translate(pattern: &str) -> Result<String, Untranslatable> {
             _ => write_atom(&mut out, &Atom::Character(character)),
         }
     }
-    if open_groups == 0 { Ok(out) } else { Err(Invalid) }
+    conditions.push((out, true));
+    if open_groups == 0 { Ok(conditions) } else { Err(Invalid) }
 }
 
 /// Characters go by number, since the two syntaxes reserve different ones.
@@ -252,7 +284,7 @@ mod tests {
     use super::*;
 
     fn test(pattern: &str, text: &str) -> Option<bool> {
-        LinearPatterns.compile(pattern).unwrap()(text)
+        LinearPatterns::default().compile(pattern).unwrap()(text)
     }
 
     #[test]
@@ -276,6 +308,8 @@ mod tests {
             (r"^(?<year>\d{4})-(?:\d{1,2}?)\/$", "2027-1/", "27-1/"),
             (r"^\<a #$", "<a #", "a"),
             (r"^.{0,100}$", "short", "\n"),
+            (r"^(?!\.)(?!.*\.\.)[\w./]+$", "a/b.md", "a/../b.md"),
+            (r"^(?=.*(\d|_))(?=a|b).{3}$", "ab1", "abc"),
         ] {
             assert_eq!(
                 (test(pattern, matching), test(pattern, other)),
@@ -287,9 +321,18 @@ mod tests {
 
     #[test]
     fn what_a_linear_engine_cannot_express_is_undecided() {
-        for pattern in
-            [r"^(?!a)", r"(?<=a)b", r"(a)\1", r"(?i:a)", r"\B", r"\uD83E", r"a{,2}", r"(a{999}){999}"]
-        {
+        for pattern in [
+            r"b(?!a)",
+            r"^(?!a)b|a",
+            r"^(?!a)?",
+            r"(?<=a)b",
+            r"(a)\1",
+            r"(?i:a)",
+            r"\B",
+            r"\uD83E",
+            r"a{,2}",
+            r"(a{999}){999}",
+        ] {
             assert_eq!(test(pattern, "a"), None, "{pattern}");
         }
     }
@@ -297,7 +340,7 @@ mod tests {
     #[test]
     fn broken_patterns_are_refused() {
         for pattern in ["(a", "a)", "[a", "a\\", "*a", "a**", "[z-a]"] {
-            assert!(LinearPatterns.compile(pattern).is_none(), "{pattern}");
+            assert!(LinearPatterns::default().compile(pattern).is_none(), "{pattern}");
         }
     }
 
@@ -314,15 +357,28 @@ mod tests {
     }
 
     #[test]
+    fn a_schema_may_have_hundreds_of_ordinary_patterns_but_few_huge_ones() {
+        let decided = |pattern: &str| {
+            let engine = LinearPatterns::default();
+            (0..500).filter(|_| engine.compile(pattern).unwrap()("a").is_some()).count()
+        };
+        assert_eq!(decided(r"^[a-z0-9-]{1,40}$"), 500);
+        assert!((16..500).contains(&decided("^.{0,100}$")));
+    }
+
+    #[test]
     fn an_undecided_pattern_rejects_nothing_under_any_keyword() {
-        let lookahead = json!({ "pattern": "^(?=a)" });
+        let lookahead = json!({ "pattern": "(?=a)" });
         for schema in [
             json!({ "not": lookahead }),
             json!({ "oneOf": [lookahead, { "type": "string" }] }),
             json!({ "if": lookahead, "then": false }),
             json!({ "if": lookahead, "else": false }),
         ] {
-            assert_eq!(Schema::compile(&schema, &LinearPatterns).unwrap().validate(&json!("b")), Ok(()));
+            assert_eq!(
+                Schema::compile(&schema, &LinearPatterns::default()).unwrap().validate(&json!("b")),
+                Ok(())
+            );
         }
     }
 }
