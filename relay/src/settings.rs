@@ -102,6 +102,7 @@ impl Settings {
             let (server_tools, handoff) = (server_tools.clone(), config.operator_key.is_some());
             profiles.insert(name.clone(), Arc::new(Profile { server_tools, handoff, ..profile.clone() }));
         }
+        warn_of_exposed_tools(&profiles);
         if let Some(previous) = previous {
             config.host_tokens.keep_keys_of(&previous.config.host_tokens);
         }
@@ -119,6 +120,25 @@ impl Settings {
     pub fn admit(&self, identity: &Identity, app: &str) -> Result<(), Refusal> {
         let open = self.profile(app)?.public || identity.apps.iter().any(|named| named == app);
         open.then_some(()).ok_or_else(|| closed_app(app))
+    }
+}
+
+/// A tool that only a private profile lists was probably not meant for every visitor.
+fn warn_of_exposed_tools(profiles: &HashMap<String, Arc<Profile>>) {
+    let is_listed = |tool: &str, public: bool| {
+        let lists = |profile: &Profile| profile.tool_patterns.is_some() && profile.allows_tool(tool);
+        profiles.values().any(|profile| profile.public == public && lists(profile))
+    };
+    for (name, profile) in profiles.iter().filter(|(_, it)| it.public && it.tool_patterns.is_none()) {
+        for tool in
+            profile.server_tools.keys().filter(|tool| is_listed(tool, false) && !is_listed(tool, true))
+        {
+            tracing::warn!(
+                profile = name,
+                tool,
+                "a private profile's tool is open to all; list `tools` in the public profile"
+            );
+        }
     }
 }
 

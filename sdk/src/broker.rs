@@ -17,6 +17,9 @@ use crate::registry::Registry;
 use crate::store::Store;
 use crate::{Effect, Millis};
 
+/// The relay takes 64 levels, of which the command and its payload are two.
+const MAX_OUTPUT_DEPTH: u32 = 62;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
     /// Another page has it. If it comes here, that page may have started it.
@@ -234,8 +237,13 @@ impl Broker {
             meta.set_member("durationMs", (out.now - since).into());
         }
         let is_sent = !job.key.is_empty() && !job.local_only;
-        if is_sent && outcome.as_ref().is_ok_and(|output| encode(output).len() > MAX_PAYLOAD_BYTES - 16_384) {
-            outcome = Err(failure("TOOL_FAILED", &[&job.call.tool, " ran, but its output is over 1 MB."]));
+        // The relay would refuse the result, and the call would wait for its timeout.
+        let is_too_large = |output: &Value| {
+            encode(output).len() > MAX_PAYLOAD_BYTES - 16_384 || is_deeper(output, MAX_OUTPUT_DEPTH)
+        };
+        if is_sent && outcome.as_ref().is_ok_and(is_too_large) {
+            let problem = " ran, but its output is over 1 MB or 62 levels deep.";
+            outcome = Err(failure("TOOL_FAILED", &[&job.call.tool, problem]));
         }
         let (output, error) = match outcome {
             Ok(output) => (Json::field(output), None),
@@ -315,4 +323,13 @@ fn record(job: &Job, result: Value) -> Value {
 /// The ordinal keeps apart calls to which a provider, or a relay with a new database, gave the same id.
 pub fn journal_key(prefix: &str, session: &str, id: &str, created_ordinal: u64) -> String {
     join(&[prefix, "call\n", session, "\n", id, "\n", &created_ordinal.to_string(), "\n"])
+}
+
+fn is_deeper(value: &Value, levels: u32) -> bool {
+    let inner = |part| is_deeper(part, levels - 1);
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(inner),
+        Value::Object(members) => levels == 0 || members.values().any(inner),
+        _ => false,
+    }
 }

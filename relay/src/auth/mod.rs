@@ -18,6 +18,8 @@ const VISITOR_TOKEN_SECONDS: u64 = 90 * 24 * 3600;
 /// Tells our tokens from the host's, so that each is checked against one key only.
 const VISITOR_KEY_ID: &str = "chat-overlay-visitor";
 const MAX_SUBJECT_BYTES: usize = 256;
+/// As seconds this is past the year 33,000, and as milliseconds it is in 2001.
+const EXPIRY_IN_MILLISECONDS: f64 = 1e12;
 
 #[derive(Clone, Debug)]
 pub struct Identity {
@@ -178,6 +180,9 @@ fn verify(token: &str, key: &DecodingKey, rules: &Validation, kind: &str) -> Res
         Value::Number(number) if !number.is_f64() => number.to_string(),
         _ => return Err(unauthorized(&format!("its `sub` must be 1 to {MAX_SUBJECT_BYTES} bytes of text"))),
     };
+    if exp >= EXPIRY_IN_MILLISECONDS {
+        return Err(unauthorized("its `exp` must be in seconds; in milliseconds it would never expire"));
+    }
     let expires_at = (exp * 1000.0) as u64;
     if expires_at <= clock::now() {
         return Err(Refusal::new(401, "TOKEN_EXPIRED", "The token has expired. Get a new one."));
