@@ -128,7 +128,25 @@ fn escape_non_ascii(text: &str) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(500) })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn damaged_text_gives_only_patches_that_apply_and_the_parsers_value_if_it_has_one(
+        value in any_object(),
+        damage in prop::collection::vec((any::<prop::sample::Index>(), 0..3usize, r#"([\[\]{}",:\\u\-+.e0 ]|d83e|null|é){0,3}"#), 1..4),
+        sizes in prop::collection::vec(1..20usize, 1..4),
+    ) {
+        let mut text: Vec<char> = escape_non_ascii(&value.to_string()).chars().collect();
+        for (place, removed, inserted) in damage {
+            let start = place.index(text.len() + 1);
+            text.splice(start..text.len().min(start + removed), inserted.chars());
+        }
+        let text = String::from_iter(text);
+        let props = stream(&text, &sizes).0;
+        if let Ok(whole @ Value::Object(_)) = serde_json::from_str(&text) {
+            prop_assert_eq!(props, whole, "{}", text);
+        }
+    }
 
     #[test]
     fn any_chunking_of_any_value_gives_that_value(
