@@ -1,6 +1,7 @@
 //! The outbox, the tool journal and the cached timeline in IndexedDB: one store of JSON texts.
 //! Where it is missing or refused, reads find nothing and writes are dropped.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use js_sys::Array;
@@ -50,8 +51,10 @@ fn transact(page: &Rc<Page>, work: Work, answer: Option<Answer>) {
     });
     let Some(answer) = answer else { return };
     let Some((transaction, request)) = begun else { return page.push(answer(JsValue::UNDEFINED, false)) };
+    // The request leads back to this listener, and the garbage collector cannot follow a cycle through WASM.
+    let request = Cell::new(JsValue::from(request));
     let ended = page.callback(Box::new(move |event| {
-        Some(answer(member(&request, "result"), text_of(&event, "type") == "complete"))
+        Some(answer(member(&request.take(), "result"), text_of(&event, "type") == "complete"))
     }));
     listen(&transaction, "complete", &ended);
     listen(&transaction, "abort", &ended);
