@@ -21,19 +21,29 @@ function cutAtLazyImports(sources) {
   };
 }
 
+/** A lazy part's files, and the module that is always loaded before it. */
+const wholes = [
+  [
+    /view.(highlight|(cards|conversations|editing|attachments).index)\.ts$/,
+    "js/src/view/index.ts",
+    "mountView",
+  ],
+  [/overlay.support\.ts$/, "js/src/overlay/runtime.ts", "startEngine"],
+];
+
 /**
- * esbuild makes a chunk for each set of lazy parts that share a module, and small files compress badly. The view's
- * lazy parts come after the view anyway, so each re-exports all of it, which keeps it in one chunk.
+ * esbuild makes a chunk for each set of lazy parts that share a module, and small files compress badly.
+ * A part that re-exports its whole keeps that in one chunk.
  */
-const keepViewWhole = {
-  name: "keep-view-whole",
+const keepWhole = {
+  name: "keep-whole",
   setup(build) {
-    const view = resolve(root, "js/src/view/index.ts");
-    const parts = /view.(highlight|(cards|conversations|editing|attachments).index)\.ts$/;
-    build.onLoad({ filter: parts }, async ({ path }) => ({
-      contents: `${await readFile(path, "utf8")}export { mountView } from ${JSON.stringify(view)};`,
-      loader: "ts",
-    }));
+    for (const [filter, whole, name] of wholes) {
+      build.onLoad({ filter }, async ({ path }) => ({
+        contents: `${await readFile(path, "utf8")}export { ${name} } from ${JSON.stringify(resolve(root, whole))};`,
+        loader: "ts",
+      }));
+    }
   },
 };
 
@@ -56,7 +66,7 @@ export async function buildCdn(bundle, assets) {
     chunkNames: `${prefix}[name]-[hash]`,
     splitting: true,
     minify: true,
-    plugins: [table, keepViewWhole],
+    plugins: [table, keepWhole],
   });
   const outputs = Object.entries(chunks.metafile.outputs);
   const filesOf = (specifier) => {

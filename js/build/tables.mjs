@@ -23,7 +23,13 @@ const tables = (existsSync(workerFolder) ? readdirSync(workerFolder) : [])
   .map((path) => JSON.parse(readFileSync(path, "utf8")));
 
 // Less inlining and like functions side by side make a larger module that compresses better.
-const sizeOptions = ["-Oz", "--one-caller-inline-max-function-size=50", "--reorder-functions-by-name"];
+// The lowest addresses are the far end of the stack.
+const sizeOptions = [
+  "-Oz",
+  "--one-caller-inline-max-function-size=50",
+  "--low-memory-unused",
+  "--reorder-functions-by-name",
+];
 
 /** Name → `{ crate, profile, wasmOpt }`. A folder of workers/ adds its own in `assets.json`. */
 export const modules = Object.fromEntries([

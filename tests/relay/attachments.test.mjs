@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 import { createVisitor } from "../support/client.mjs";
 import { wireNames } from "../support/mock-provider.mjs";
+import { startPostgres, withoutPostgres } from "../support/postgres.mjs";
 import { pdf, png } from "../support/sample-files.mjs";
 import { assertRefused, HOST_AUTH, stage } from "./stage.mjs";
 
@@ -126,48 +127,57 @@ test("a message cannot lie about a file, and an edit keeps it", async (t) => {
   assert.match(sent(), /first.*look again/);
 });
 
-test("files past a limit are refused with the cause", async (t) => {
-  const { client } = await withFiles(t, { config: "[limits]\nattachment_megabytes_per_visitor = 16" });
-  const pdfOf = (bytes) => Buffer.concat([pdf], bytes);
-  assertRefused(await post(client, "a", ""), 400, "EMPTY_FILE");
-  assertRefused(await post(client, " ", "text"), 400, "INVALID_COMMAND", /name/);
-  assertRefused(await post(client, "a.zip", "PK\x03\x04\0\0"), 415, "UNSUPPORTED_FILE");
-  assertRefused(await post(client, "a.txt", "x".repeat(1_000_001)), 413, "TOO_LARGE", /1 MB/);
-  assertRefused(await post(client, "a.png", png(8001, 1)), 413, "TOO_LARGE", /8,000/);
-  assertRefused(await post(client, "a.pdf", pdfOf(10_000_001)), 413, "TOO_LARGE", /10000000/);
+for (const [engine, skip, database] of [
+  ["SQLite", false, () => ""],
+  ["PostgreSQL", withoutPostgres, async (t) => `database = "${(await startPostgres(t)).url()}"\n`],
+]) {
+  test(`on ${engine}, files past a limit are refused with the cause`, { skip }, async (t) => {
+    const { client } = await withFiles(t, {
+      config: `${await database(t)}[limits]\nattachment_megabytes_per_visitor = 16`,
+    });
+    const pdfOf = (bytes) => Buffer.concat([pdf], bytes);
+    assertRefused(await post(client, "a", ""), 400, "EMPTY_FILE");
+    assertRefused(await post(client, " ", "text"), 400, "INVALID_COMMAND", /name/);
+    assertRefused(await post(client, "a.zip", "PK\x03\x04\0\0"), 415, "UNSUPPORTED_FILE");
+    assertRefused(await post(client, "a.txt", "x".repeat(1_000_001)), 413, "TOO_LARGE", /1 MB/);
+    assertRefused(await post(client, "a.png", png(8001, 1)), 413, "TOO_LARGE", /8,000/);
+    assertRefused(await post(client, "a.pdf", pdfOf(10_000_001)), 413, "TOO_LARGE", /10000000/);
 
-  const large = [
-    await upload(client, "a.pdf", pdfOf(7_500_000)),
-    await upload(client, "b.pdf", pdfOf(7_500_000)),
-  ];
-  assertRefused(await client.post("chat.submit", { attachments: large }), 413, "TOO_LARGE", /14 MB/);
-  assertRefused(
-    await client.post("chat.submit", { attachments: Array(11).fill(large[0]) }),
-    413,
-    "TOO_LARGE",
-    /10 files/,
-  );
-  const elsewhere = client.with({ sessionId: "s2" });
-  assertRefused(await post(elsewhere, "c.pdf", pdfOf(2_000_000)), 413, "STORAGE_FULL", /16 MB/);
-  await client.request("DELETE", pathOf(client, large[0].id));
-  await upload(elsewhere, "c.pdf", pdfOf(2_000_000));
-});
+    const large = [
+      await upload(client, "a.pdf", pdfOf(7_500_000)),
+      await upload(client, "b.pdf", pdfOf(7_500_000)),
+    ];
+    assertRefused(await client.post("chat.submit", { attachments: large }), 413, "TOO_LARGE", /14 MB/);
+    assertRefused(
+      await client.post("chat.submit", { attachments: Array(11).fill(large[0]) }),
+      413,
+      "TOO_LARGE",
+      /10 files/,
+    );
+    const elsewhere = client.with({ sessionId: "s2" });
+    assertRefused(await post(elsewhere, "c.pdf", pdfOf(2_000_000)), 413, "STORAGE_FULL", /16 MB/);
+    await client.request("DELETE", pathOf(client, large[0].id));
+    await upload(elsewhere, "c.pdf", pdfOf(2_000_000));
+  });
 
-test("a sent file survives a crash, follows a guest who signs in, is exported, and goes with its conversation", async (t) => {
-  const { client, send, crash, user } = await withFiles(t, { config: HOST_AUTH });
-  const file = await upload(client, "a.png", png());
-  await send("look", [file]);
-  await client.request("DELETE", pathOf(client, file.id));
-  await crash();
-  const member = user("u1");
-  await member.request("POST", "/visitors/claim", { token: client.token });
-  assert.deepEqual([await statusOf(client, file), await statusOf(member, file)], [404, 200]);
-  const [session] = (await member.request("GET", "/me")).body.sessions;
-  assert.deepEqual(session.attachments, [{ ...file, base64: png().toString("base64") }]);
-  await member.erase();
-  await member.submit("anew");
-  assert.equal(await statusOf(member, file), 404);
-});
+  test(`on ${engine}, a sent file survives a crash, follows a guest who signs in, is exported, and goes with its conversation`, {
+    skip,
+  }, async (t) => {
+    const { client, send, crash, user } = await withFiles(t, { config: (await database(t)) + HOST_AUTH });
+    const file = await upload(client, "a.png", png());
+    await send("look", [file]);
+    await client.request("DELETE", pathOf(client, file.id));
+    await crash();
+    const member = user("u1");
+    await member.request("POST", "/visitors/claim", { token: client.token });
+    assert.deepEqual([await statusOf(client, file), await statusOf(member, file)], [404, 200]);
+    const [session] = (await member.request("GET", "/me")).body.sessions;
+    assert.deepEqual(session.attachments, [{ ...file, base64: png().toString("base64") }]);
+    await member.erase();
+    await member.submit("anew");
+    assert.equal(await statusOf(member, file), 404);
+  });
+}
 
 test("a text that outgrows the context is cut, and old files leave with their messages", async (t) => {
   const { client, send, sent, mock } = await withFiles(t, {

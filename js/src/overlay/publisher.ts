@@ -1,6 +1,5 @@
 /** Publishes the mirror's changes to subscribers and the view, with what the integrator's code adds: schema defaults and suggestions. */
 
-import { applyStandardSchema } from "../schema/index.ts";
 import type { OverlayState, WidgetInstance } from "../types/state.ts";
 import type { ItemChange } from "../types/view.ts";
 import type { Definitions } from "./definitions.ts";
@@ -86,7 +85,9 @@ export class Publisher {
       this.mirror.setLocal(slot, local);
       this.publish();
     };
-    return applyStandardSchema(schema, props).then(
+    const apply = (module: typeof import("./support.ts")) => module.applyStandardSchema(schema, props);
+    const { support } = this.#definitions;
+    return (support ? apply(support) : import("./support.ts").then(apply)).then(
       (refined) => finish({ props: refined }),
       (cause) => {
         const problem = {

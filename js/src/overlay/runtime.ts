@@ -3,18 +3,19 @@
 import { loadWasm, setAssetFolder } from "../assets.ts";
 import { ChatOverlayError } from "../error.ts";
 import type { ToolCall, ToolProgress } from "../types/state.ts";
+import type { TransportBridge } from "./bridge.ts";
 import { readContext } from "./context.ts";
 import { Definitions } from "./definitions.ts";
 import { Draft } from "./draft.ts";
 import { messageOf } from "./failure.ts";
-import { Handlers } from "./handlers.ts";
+import type { HandlerHost, Handlers } from "./handlers.ts";
 import type { Library } from "./library/index.ts";
 import { Link, randomId } from "./link.ts";
 import type { Notice, Requests } from "./notices.ts";
 import { Publisher } from "./publisher.ts";
 import type { Engine, Shell } from "./shell.ts";
 import { stored } from "./stored.ts";
-import { askForToken, settingsOf, TransportBridge } from "./transport.ts";
+import { askForToken, settingsOf } from "./transport.ts";
 import { watchUser } from "./user-watch.ts";
 
 export function startEngine(shell: Shell): Engine {
@@ -53,20 +54,21 @@ export function startEngine(shell: Shell): Engine {
       if (isWanted) link.tell("connect", "", null);
     },
     stopped() {
-      handlers.abortAll();
-      bridge.disconnect();
+      handlers?.abortAll();
+      bridge?.disconnect();
     },
     failed(error, isFinal) {
       if (isFinal) shell.update({ connection: "unavailable" });
       shell.report(error);
     },
   });
-  const bridge = new TransportBridge(shell, link, report);
+  let bridge: TransportBridge | undefined;
   const user = watchUser(
     () => askForToken(shell.config),
     () => link.ask("authorize", { fresh: true }),
   );
-  const handlers = new Handlers({
+  let handlers: Handlers | undefined;
+  const handlerHost: HandlerHost = {
     shell,
     link,
     definitions,
@@ -79,7 +81,7 @@ export function startEngine(shell: Shell): Engine {
       mirror.setLocal(slot, { progress });
       queueMicrotask(() => publisher.publish());
     },
-  });
+  };
 
   function receive(notices: Notice[]): void {
     for (const notice of notices) {
@@ -122,19 +124,19 @@ export function startEngine(shell: Shell): Engine {
         return user.answer().then((answer) => tell("token", notice[1], answer));
       }
       case "run":
-        return handlers.run(notice[1], notice[2]);
+        return handlers?.run(notice[1], notice[2]);
       case "abort":
-        return handlers.abort(notice[1], notice[2]);
+        return handlers?.abort(notice[1], notice[2]);
       case "acted":
         return shell.emit("action", notice[1]);
       case "connect":
-        return bridge.connect(notice[1], notice[2]);
+        return bridge?.connect(notice[1], notice[2]);
       case "disconnect":
-        return bridge.disconnect();
+        return bridge?.disconnect();
       case "send":
-        return bridge.send(notice[1], notice[2]);
+        return bridge?.send(notice[1], notice[2]);
       case "map":
-        return bridge.map(notice[1], notice[2], notice[3]);
+        return bridge?.map(notice[1], notice[2], notice[3]);
       case "diagnostic":
         return diagnose(notice[1], notice[2]);
     }
@@ -146,11 +148,14 @@ export function startEngine(shell: Shell): Engine {
 
   function redefine(): void {
     tellDiagnostics();
-    if (!definitions.refresh() && declaredConfig === shell.config) return;
+    if (!definitions.refresh() && declaredConfig === shell.config && !definitions.hasFailed) return;
     declaredConfig = shell.config;
     const declaring: Promise<unknown> = registered.then(async () => {
       if (registered !== declaring) return;
       registry = await definitions.declare();
+      const { support } = definitions;
+      handlers ??= support && new support.Handlers(handlerHost);
+      bridge ??= support && new support.TransportBridge(shell, link, report);
       link.tell("register", "", registry);
       publisher.tellView();
     });
@@ -159,6 +164,7 @@ export function startEngine(shell: Shell): Engine {
 
   /** Waits until the runtime knows every definition that has been registered. */
   async function definitionsKnown(): Promise<void> {
+    if (definitions.hasFailed) redefine();
     for (let awaited: unknown; awaited !== registered; await awaited) awaited = registered;
   }
 
@@ -287,6 +293,7 @@ export function startEngine(shell: Shell): Engine {
       await Promise.all([
         loadWasm("sdk"),
         loadLibrary(),
+        import("./support.ts"),
         isPage && import("../view/index.ts").then((view) => view.prefetchView(shell.config)),
         definitionsKnown(),
         ...definitions.tools.flatMap((tool) => [
