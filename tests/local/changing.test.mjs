@@ -132,8 +132,13 @@ test("a change's card shows its diff as text before it is made, and Undo afterwa
     await page.locator("ins").textContent(),
   ];
 
+  await page.evaluate(() => {
+    const fill = (phrase, values) =>
+      (phrase.other ?? phrase).replace(/\{(\w+)\}/g, (_, name) => values[name]);
+    window.wording = { locale: "en", strings: (_, english) => english, fill };
+  });
   await page.evaluate(
-    (args) => tools.find(({ name }) => name === "opfs.edit_text").preview(document.body, args),
+    (args) => tools.find(({ name }) => name === "opfs.edit_text").preview(document.body, args, wording),
     args,
   );
   assert.deepEqual(await shown(), ["−old", "+<img src=/leak>"]);
@@ -145,7 +150,7 @@ test("a change's card shows its diff as text before it is made, and Undo afterwa
       (output) =>
         tools
           .find(({ name }) => name === "opfs.edit_text")
-          .renderResult(document.body, { result: { output } }),
+          .renderResult(document.body, { result: { output } }, undefined, wording),
       output,
     );
   await render();
