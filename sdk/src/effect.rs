@@ -86,6 +86,8 @@ pub enum Effect {
     },
     /// Takes the lock that all tabs share, and reads the identity record.
     Recall,
+    /// Writes the identity record, and keeps the lock.
+    NoteIdentity(String),
     /// Writes the identity record, if one is given, and frees the lock.
     Remember(Option<String>),
     Load {

@@ -184,6 +184,10 @@ impl Identity {
             self.token = guest_token.into();
             let is_old = !self.renewal_tried && out.now > visitor.number("made") + RENEW_AFTER;
             if routes && (guest_token.is_empty() || is_old) {
+                // Messages are stored under the partition from now on, and the page may not outlive the request.
+                if self.stored.is_some() {
+                    out.effect(Effect::NoteIdentity(encode(&self.record)));
+                }
                 // The lock stays held, so that tabs which start together become one visitor.
                 return self.request(Route::Visitors, String::new(), out);
             }

@@ -125,6 +125,7 @@ fn perform(page: &Rc<Page>, effect: Effect, now: Millis) {
             network::request(page, request, route, &token, &body)
         }
         Effect::Recall => page::spawn(tab::recall(page.clone())),
+        Effect::NoteIdentity(record) => tab::note_identity(page, &record),
         Effect::Remember(record) => tab::remember(page, record),
         Effect::Load { prefix } => records::load(page, prefix),
         Effect::Put { key, record } => records::put(page, &key, &record),

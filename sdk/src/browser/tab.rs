@@ -103,9 +103,13 @@ pub async fn recall(page: Rc<Page>) {
     page.push(Input::Recalled(read(&page, "localStorage", "identityKey")));
 }
 
+pub fn note_identity(page: &Page, record: &str) {
+    write(page, "localStorage", "identityKey", record);
+}
+
 pub fn remember(page: &Page, record: Option<String>) {
     let Some(record) = record else { return page.release(IDENTITY) };
-    write(page, "localStorage", "identityKey", &record);
+    note_identity(page, &record);
     let release = page.resources.get(&IDENTITY.into());
     if release.is_truthy() {
         set_timeout(&release, PROPAGATION_MS);

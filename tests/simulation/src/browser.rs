@@ -21,6 +21,8 @@ pub struct Browser {
     pub pages: Vec<Page>,
     records: BTreeMap<String, String>,
     identity: String,
+    /// The first holds the identity lock.
+    lock_queue: Vec<usize>,
     commands: u32,
 }
 
@@ -74,6 +76,7 @@ impl World {
         }
         self.close_stream(page);
         self.browser.pages[page].runtime = None;
+        self.free_lock(page);
         self.browser.pages[page].note.clone()
     }
 
@@ -133,10 +136,19 @@ impl World {
             Effect::Request { request, .. } => {
                 let reply =
                     Reply { status: 200, body: json!({ "token": "visitor" }).to_string(), retry_after: 0 };
-                Input::Replied { request, reply }
+                return self.within(20_000, Happening::ToPage(page, Input::Replied { request, reply }));
             }
-            Effect::Recall => return self.feed_page(page, Input::Recalled(self.browser.identity.clone())),
-            Effect::Remember(Some(record)) => return self.browser.identity = record,
+            Effect::Recall => {
+                self.browser.lock_queue.push(page);
+                return self.grant_lock(page);
+            }
+            Effect::Remember(record) => {
+                if let Some(record) = record {
+                    self.browser.identity = record;
+                }
+                return self.free_lock(page);
+            }
+            Effect::NoteIdentity(record) => return self.browser.identity = record,
             Effect::NoteTab(note) => return self.browser.pages[page].note = note,
             Effect::Put { key, record } => {
                 self.ledger.stored(&record);
@@ -163,6 +175,20 @@ impl World {
             _ => return,
         };
         self.within(30, Happening::ToPage(page, answer));
+    }
+
+    fn grant_lock(&mut self, page: usize) {
+        if self.browser.lock_queue[0] == page {
+            self.at(self.now, Happening::ToPage(page, Input::Recalled(self.browser.identity.clone())));
+        }
+    }
+
+    fn free_lock(&mut self, page: usize) {
+        let was_held = self.browser.lock_queue.first() == Some(&page);
+        self.browser.lock_queue.retain(|waiting| *waiting != page);
+        if let Some(next) = self.browser.lock_queue.first().filter(|_| was_held) {
+            self.grant_lock(*next);
+        }
     }
 
     fn post(&mut self, (page, request): Line, body: String) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chat_proto::v1::event::Fact;
 use chat_proto::v1::{message, run, widget};
 use chat_proto::{Body, Entity};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::world::World;
 
@@ -59,6 +59,7 @@ impl Coverage {
     pub fn assert_nothing_went_untried(&self) {
         let paths = [
             "message",
+            "branch selected",
             "relay killed",
             "safe tool repeated",
             "OUTCOME_UNKNOWN",
@@ -75,17 +76,26 @@ pub fn verify(world: &mut World) {
     let entities =
         world.relay.process.as_ref().expect("the relay is up again").session.timeline().entities().to_vec();
     assert_eq!(world.relay.replay().timeline().entities(), entities, "the log replays to the live state");
-    commands_took_effect_once_and_in_order(world, &entities);
+    commands_took_effect_once_and_in_order(world);
     calls_and_runs_ended_once(world);
-    entities.iter().for_each(nothing_is_left_open);
     let expected: Vec<_> = entities.iter().map(as_the_facade_has_it).collect();
     for page in world.browser.open_pages() {
         assert_eq!(world.browser.pages[page].copy, expected, "page {page} converged");
-        assert_eq!(world.browser.pages[page].outbox, json!([]), "the outbox of page {page} is empty");
+        let mut listed = world.browser.pages[page].outbox.as_array().into_iter().flatten();
+        let is_refused_edit = |entry: &&Value| entry["text"] == "edited" && entry["status"] == "failed";
+        assert_eq!(
+            listed.find(|entry| !is_refused_edit(entry)),
+            None,
+            "page {page} has nothing left to send"
+        );
     }
 }
 
-fn commands_took_effect_once_and_in_order(world: &mut World, entities: &[Entity]) {
+fn commands_took_effect_once_and_in_order(world: &mut World) {
+    let session = world.relay.replay();
+    let branches = session.hidden_branches().into_iter().chain([session.timeline().entities()]);
+    let entities: Vec<_> = branches.flatten().collect();
+    entities.iter().copied().for_each(nothing_is_left_open);
     let mut accepted = BTreeSet::new();
     for (_, event) in world.relay.events() {
         if let Some(Fact::CommandAccepted(command)) = event.fact {
@@ -97,7 +107,8 @@ fn commands_took_effect_once_and_in_order(world: &mut World, entities: &[Entity]
     let mut last_place_by_page = BTreeMap::new();
     // A page that dies before it knows who its user is has nowhere to keep a message.
     for (page, id) in ledger.messages.iter().filter(|(_, id)| ledger.stored.contains(id)) {
-        let place = entities.iter().position(|entity| entity.body.id() == id);
+        let place =
+            entities.iter().find(|entity| entity.body.id() == id).map(|entity| entity.created_ordinal);
         assert!(place.is_some(), "{id} was in the outbox and never arrived");
         assert!(
             last_place_by_page.insert(page, place).flatten() < place,
@@ -130,6 +141,10 @@ fn calls_and_runs_ended_once(world: &mut World) {
                     result.id
                 );
                 result.error
+            }
+            Some(Fact::VersionSelected(_)) => {
+                world.ledger.coverage.note("branch selected");
+                continue;
             }
             Some(Fact::RunStarted(_)) => {
                 assert!(!std::mem::replace(&mut is_running, true), "two runs overlap");

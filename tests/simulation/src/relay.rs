@@ -150,6 +150,15 @@ impl World {
             Env { now: self.now, owner, profile: &self.relay.profile, presence, draining: false },
         )?;
         let head = session.head();
+        let changed_branch = commit.ui_events.iter().any(|(ordinal, _)| session.changed_branch_at(*ordinal));
+        let frames = match changed_branch {
+            true => vec![Frame::Snapshot(session.snapshot("s", &self.relay.profile))],
+            false => commit
+                .ui_events
+                .iter()
+                .map(|(ordinal, event)| Frame::UiEvent(event.to_frame("s", *ordinal)))
+                .collect(),
+        };
         if commits || !dies {
             let rows = commit
                 .events
@@ -164,8 +173,8 @@ impl World {
             self.kill_relay();
             return Err(down());
         }
-        for (ordinal, event) in &commit.ui_events {
-            let frame = ServerFrame { frame: Some(Frame::UiEvent(event.to_frame("s", *ordinal))) }.to_json();
+        for frame in frames {
+            let frame = ServerFrame { frame: Some(frame) }.to_json();
             self.lines(|stream| stream.is_subscribed)
                 .into_iter()
                 .for_each(|line| self.send(line, frame.clone()));

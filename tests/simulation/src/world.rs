@@ -12,7 +12,7 @@ use crate::relay::Relay;
 
 const START: u64 = 1_800_000_000_000;
 /// Longer than any chain of timeouts, grace periods and queued answers.
-const SETTLING_MS: u64 = 900_000;
+const SETTLING_MS: u64 = 600_000;
 
 /// One stream: the page, and its number there.
 pub type Line = (usize, u32);
@@ -152,7 +152,7 @@ impl World {
     fn make_move(&mut self) {
         let page = self.any_page();
         let tabs = self.browser.open_pages().len();
-        match self.dice.u32(0..24) {
+        match self.dice.u32(0..26) {
             0..=7 => {
                 let id = self.command(page, "chat.submit", json!({ "text": "hello" }));
                 self.ledger.messages.push((page, id));
@@ -175,8 +175,23 @@ impl World {
             20 => self.break_line(page, true),
             21 => self.break_line(page, false),
             22 => self.kill_relay(),
-            _ => {}
+            _ => self.change_branch(page),
         }
+    }
+
+    /// The page's copy may be out of date, so the relay may refuse this.
+    fn change_branch(&mut self, page: usize) {
+        let own = self.browser.pages[page].copy.iter().filter(|entity| entity["role"] == "user");
+        let Some(id) = self.dice.choice(own.map(|message| message["id"].clone()).collect::<Vec<_>>()) else {
+            return;
+        };
+        let version = self.dice.u8(1..3);
+        match self.dice.u8(..4) {
+            0 => self.command(page, "chat.submit", json!({ "text": "edited", "replaces": id })),
+            1 => self.command(page, "chat.regenerate", json!({ "messageId": id })),
+            2 => self.command(page, "chat.select", json!({ "messageId": id, "edit": version })),
+            _ => self.command(page, "chat.select", json!({ "messageId": id, "answer": version })),
+        };
     }
 
     fn answer_approval(&mut self, page: usize) {
