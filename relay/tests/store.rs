@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use chat_relay::store::{
     Append, Database, Delivery, Lease, LogId, PostgresSettings, Selection, SessionKey, Store, StoreError,
-    StoredEvent,
+    StoredEvent, StoredFile,
 };
 use futures::future::join_all;
 
@@ -44,6 +44,24 @@ async fn ordinals(store: &dyn Store, key: &SessionKey, after: u64) -> Vec<u64> {
 
 async fn listed(store: &dyn Store, selection: Selection) -> Vec<String> {
     store.list(selection).await.unwrap().into_iter().map(|session| session.key.session_id).collect()
+}
+
+async fn only_files_that_no_message_named_are_forgotten(store: &dyn Store) {
+    let key = key("uploader", "s");
+    let file = |id: &str| StoredFile {
+        about: chat_proto::v1::Attachment { id: id.into(), size: 2, ..Default::default() },
+        bytes: vec![0, 255],
+    };
+    assert!(!store.add_file(&key, file("early"), 100, 1).await.unwrap());
+    store.append(next(&key, None, 0)).await.unwrap();
+    for (id, at) in [("sent", 1), ("abandoned", 2), ("recent", 9)] {
+        assert!(store.add_file(&key, file(id), 100, at).await.unwrap());
+    }
+    store.mark_files_sent(&key, vec!["sent".into()]).await.unwrap();
+    store.forget_unsent_files(5).await.unwrap();
+    assert_eq!(store.files(&key).await.unwrap(), [file("sent").about, file("recent").about]);
+    assert_eq!(store.file(&key, "sent").await.unwrap(), Some(file("sent")));
+    store.erase(owned_by("uploader")).await.unwrap();
 }
 
 async fn events_come_back_unchanged_and_only_to_their_key(store: &dyn Store) {
@@ -164,6 +182,7 @@ async fn meets_the_contract(database: &Database) {
     assert_eq!(store.secret("key", vec![1]).await.unwrap(), [1]);
     assert_eq!(store.secret("key", vec![2]).await.unwrap(), [1]);
     events_come_back_unchanged_and_only_to_their_key(store).await;
+    only_files_that_no_message_named_are_forgotten(store).await;
     of_writers_at_the_same_head_one_wins(store).await;
     a_finished_message_drops_its_own_deltas_only(store).await;
     a_long_run_of_deltas_keeps_its_order_until_its_message_ends(store).await;

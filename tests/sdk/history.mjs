@@ -36,7 +36,20 @@ export function randomHistory(random, length) {
   });
   const message = () => [
     "message.upsert",
-    { id: id("m"), role: pick("user", "assistant"), content: text(), status: pick("streaming", "complete") },
+    {
+      id: id("m"),
+      role: pick("user", "assistant"),
+      content: text(),
+      status: pick("streaming", "complete"),
+      ...pick(
+        {},
+        {
+          edits: { shown: 1, count: 2 },
+          attachments: [{ id: "f", name: text(), mediaType: "text/plain", size: 1 }],
+        },
+        { feedback: { rating: "down", comment: text() } },
+      ),
+    },
   ];
   const events = [
     message,
@@ -130,11 +143,14 @@ function entitiesOf(frames) {
     const id = payload.id ?? kind.toLowerCase();
     const entity = entities.get(kind + id) ?? { kind, id, createdOrdinal: eventOrdinal };
     if (name === "message.patch") {
-      entity.payload ??= { id, role: "assistant", content: "", status: "streaming" };
+      entity.payload ??= { id, role: "assistant", content: "", status: "streaming", attachments: [] };
       entity.payload.content =
         ((payload.mode ?? "append") === "append" ? entity.payload.content : "") + payload.textPatch;
     } else if (["upsert", "request", "set"].includes(verb)) {
-      entity.payload = { ...{ Widget: { parentMessageId: "" }, ToolCall: callDefaults }[kind], ...payload };
+      entity.payload = {
+        ...{ Message: { attachments: [] }, Widget: { parentMessageId: "" }, ToolCall: callDefaults }[kind],
+        ...payload,
+      };
     } else if (!entity.payload) continue;
     else if (verb === "patch") for (const operation of payload.patch) patch(entity.payload.props, operation);
     else if (verb === "complete") entity.payload.status = payload.status;
