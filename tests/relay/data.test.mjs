@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { relayBinary } from "../support/relay.mjs";
 import { until } from "../support/until.mjs";
@@ -65,6 +68,27 @@ for (const [who, erase] of Object.entries({
     assert.equal((await second.sessions()).length, 1);
   });
 }
+
+test("an erasure whose caller hangs up is done wholly or not at all", async (t) => {
+  const { relay, user } = await stage(t, { config: HOST_AUTH });
+  let erased = 0;
+  for (let attempt = 0; erased < 3; attempt++) {
+    assert.ok(attempt < 40, "no erasure began");
+    const client = user(`u${attempt}`);
+    const stream = await chat(client, "boots");
+    const socket = connect(relay.port, "127.0.0.1");
+    await once(socket, "connect");
+    socket.write(
+      `DELETE /assistant/me HTTP/1.1\r\nHost: relay\r\nAuthorization: Bearer ${client.token}\r\n\r\n`,
+    );
+    // Each attempt hangs up a little later.
+    await setTimeout(attempt);
+    socket.destroy();
+    if ((await client.sessions()).length > 0) continue;
+    await until(() => stream.entities.length === 0);
+    erased++;
+  }
+});
 
 test("conversations are erased once they have been unchanged for the retention period", async (t) => {
   const { client, relay } = await stage(t, { config: "retention_days = 30" });

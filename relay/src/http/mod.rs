@@ -17,8 +17,9 @@ mod visitors;
 
 use std::sync::Arc;
 
-use axum::extract::State;
+use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
@@ -53,6 +54,7 @@ fn routes(shared: &Arc<Shared>) -> Router {
     let routes = Router::new()
         .nest("/assistant", assistant)
         .nest("/operator", operator::routes(shared))
+        .layer(middleware::from_fn(see_through))
         .layer(middleware::map_response_with_state(shared.clone(), count_refusal))
         .route("/metrics", get(operator::metrics))
         .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI)))
@@ -63,6 +65,16 @@ fn routes(shared: &Arc<Shared>) -> Router {
         Some(folder) => routes.nest_service("/cdn", cdn::routes(folder)),
         None => routes,
     }
+}
+
+/// A handler is dropped when its caller hangs up, as a page does that is left. One that changes something must
+/// not stop halfway, with a conversation erased or moved in the store and still open in its room.
+async fn see_through(request: Request, next: Next) -> Response {
+    if request.method().is_safe() {
+        return next.run(request).await;
+    }
+    let outcome = tokio::spawn(next.run(request)).await;
+    outcome.unwrap_or_else(|_| Refusal::unavailable("The request broke off.").into_response())
 }
 
 async fn count_refusal(State(shared): State<Arc<Shared>>, response: Response) -> Response {
