@@ -30,6 +30,15 @@ async function withFiles(t, options) {
   };
 }
 
+test("an upload that is repeated while the first attempt runs is stored once", async (t) => {
+  const { client } = await withFiles(t);
+  for (const id of "abcdefgh") {
+    const files = await Promise.all(Array.from({ length: 4 }, () => upload(client, "a.txt", "boots", id)));
+    for (const file of files) assert.deepEqual(file, files[0]);
+  }
+  assert.equal((await client.request("GET", "/me")).body.sessions[0].attachments.length, 8);
+});
+
 /** How each provider's documentation writes an image and a PDF. */
 const partsOn = {
   "openai-chat": (image, document) => [

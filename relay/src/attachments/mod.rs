@@ -47,6 +47,10 @@ pub async fn upload(
     hub::command(shared, key, &Input::Create).await?;
     let file = StoredFile { about: about.clone(), bytes };
     if !shared.store.add_file(key, file, allowance, clock::now()).await? {
+        // A repeat may have run beside the first attempt.
+        if let Some(known) = shared.store.file(key, &about.id).await? {
+            return Ok(known.about);
+        }
         let message =
             format!("Your files may take up to {megabytes} MB. Delete a conversation to make room.");
         return Err(Refusal::new(413, "STORAGE_FULL", message));
