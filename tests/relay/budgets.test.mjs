@@ -85,6 +85,24 @@ test("one visitor cannot take all the runs, and a place is free again when its a
   await user("u2").submit("three");
 });
 
+test("a run that goes on after an approval waits for a place", async (t) => {
+  const config = `${HOST_AUTH}[limits]\nconcurrent_runs_per_visitor = 1`;
+  const { client, stream, mock, hooks, user } = await stage(t, { config, tools: { pay: {} } });
+  mock.reply(calling("pay"));
+  const sent = await client.submit("buy it");
+  const { id } = await until(() => stream.calls[0]);
+  const other = mock.reply({ text: "OK", holdAfter: 0 });
+  await client.with({ sessionId: "s2" }).submit("meanwhile");
+  await other.held;
+  await client.command("tool.approval", { id, approved: true });
+  const bystander = await user("u1").follow();
+  await bystander.settled(await user("u1").submit("hi"));
+  assert.equal(hooks.requests.length, 0);
+  other.release();
+  await stream.settled(sent);
+  assert.deepEqual([hooks.requests.length, stream.run.status], [1, "idle"]);
+});
+
 test("a page that sends megabytes is slowed down, but can still stop, and others go on", async (t) => {
   const { client, user } = await limited(t, "");
   const large = () => client.post("chat.stop", { padding: "x".repeat(1_000_000) });

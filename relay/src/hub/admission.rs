@@ -1,19 +1,18 @@
 //! Whether a command may go to its session now: the limits that need to know the session.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use chat_proto::v1;
 
 use super::crew::Crew;
 use super::journal::Journal;
+use super::seating::Seating;
 use crate::relay::Shared;
 use crate::store::SessionKey;
 use crate::{Profile, Refusal, budget};
 
 /// A session is held in memory whole. This is about ten thousand long answers.
 const MAX_SESSION_BYTES: usize = 64 * 1024 * 1024;
-const BUSY_WAIT: Duration = Duration::from_secs(1);
 
 pub async fn admit(
     shared: &Arc<Shared>,
@@ -47,16 +46,7 @@ pub async fn admit(
             budget::admit(shared, &key.principal).await?;
         }
         if crew.is_idle() {
-            let limits = &settings.config.limits;
-            let own = shared.runs.take(Some(key.principal.clone()), limits.runs_per_visitor());
-            let own = own.ok_or_else(|| {
-                Refusal::rate_limited("Your other chats are still being answered.", BUSY_WAIT)
-            })?;
-            let total = shared.runs.take(None, limits.concurrent_runs);
-            crew.seats = vec![
-                own,
-                total.ok_or_else(|| Refusal::rate_limited("The assistant is very busy.", BUSY_WAIT))?,
-            ];
+            crew.seating = Seating::take(shared, &key.principal)?;
         }
     }
     settings.rates.messages.spend(&key.principal)

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures::FutureExt;
 use tokio_util::task::AbortOnDropHandle;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Instrument;
 
+use super::seating::Seating;
 use super::{Mailbox, Request, step};
-use crate::limits::Seat;
 use crate::relay::Shared;
 use crate::session::{Input, Session, ToolJob};
 use crate::store::{Lease, SessionKey};
@@ -18,8 +19,8 @@ use crate::{Profile, ToolError, ToolInput, attachments, budget};
 pub struct Crew {
     /// Random, so work that an earlier room or process left behind is never taken for this one's.
     pub owner: String,
-    /// Its share of the limits on runs, held while it works.
-    pub seats: Vec<Seat<Option<String>>>,
+    /// Held while it works.
+    pub seating: Seating,
     mailbox: Mailbox,
     /// Dropping a task closes its connection.
     tasks: HashMap<String, AbortOnDropHandle<()>>,
@@ -29,7 +30,7 @@ pub struct Crew {
 impl Crew {
     pub fn new(mailbox: Mailbox) -> Self {
         let owner = uuid::Uuid::new_v4().simple().to_string().split_off(18);
-        Self { owner, seats: Vec::new(), mailbox, tasks: HashMap::new(), busy: None }
+        Self { owner, seating: Seating::default(), mailbox, tasks: HashMap::new(), busy: None }
     }
 
     /// Ends all work and takes a new name.
@@ -63,22 +64,22 @@ impl Crew {
             }
             let (id, mailbox, shared) = (work.id.to_owned(), self.mailbox.clone(), shared.clone());
             let span = tracing::info_span!("work", app = key.app, id);
-            let task = if let Some(job) = session.model_job(&id, profile) {
+            let seated = self.seating.clone().wait(shared.clone(), key.principal.clone());
+            let job = if let Some(job) = session.model_job(&id, profile) {
                 let model =
                     attachments::with_files(&shared, key, profile, budget::metered(&shared, key, profile));
-                tokio::spawn(step::run(shared, model, job, id, mailbox).instrument(span))
+                step::run(shared, model, job, id, mailbox).boxed()
             } else if let Some(job) = session.tool_job(&id) {
-                tokio::spawn(
-                    run_tool(shared, profile.clone(), key.clone(), job, id, mailbox).instrument(span),
-                )
+                run_tool(shared, profile.clone(), key.clone(), job, id, mailbox).boxed()
             } else {
                 continue;
             };
+            let task = tokio::spawn(seated.then(|()| job).instrument(span));
             self.tasks.insert(work.id.into(), AbortOnDropHandle::new(task));
         }
         if self.is_idle() {
             self.busy = None;
-            self.seats.clear();
+            self.seating = Seating::default();
         } else if self.busy.is_none() {
             self.busy = Some(shared.busy_rooms.token());
         }

@@ -10,6 +10,7 @@ mod crew;
 mod journal;
 pub mod peers;
 mod room;
+mod seating;
 mod step;
 
 use std::collections::HashMap;

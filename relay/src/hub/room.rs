@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use super::audience::{Audience, encode_frame};
 use super::crew::Crew;
 use super::journal::Journal;
+use super::seating::Seating;
 use super::{Door, Request, Sign, admission};
 use crate::relay::Shared;
 use crate::session::{Commit, Env, Input, Presence};
@@ -110,7 +111,7 @@ impl Room {
                 let outcome = self.command(&input).await;
                 // A refused command gives back the seats that it took.
                 if self.crew.is_idle() {
-                    self.crew.seats.clear();
+                    self.crew.seating = Seating::default();
                 }
                 answer.send(outcome).ok();
             }
