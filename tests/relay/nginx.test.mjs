@@ -7,8 +7,10 @@ import { request } from "node:http";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
+import { readSnippets } from "../guides/snippets.mjs";
 import { findProgram } from "../support/browser.mjs";
 import { createClient, createVisitor } from "../support/client.mjs";
+import { startMockProvider } from "../support/mock-provider.mjs";
 import { startRelay } from "../support/relay.mjs";
 import { until } from "../support/until.mjs";
 import { assertRefused, OPERATOR, staff, stage } from "./stage.mjs";
@@ -83,4 +85,25 @@ test("the nginx example", { skip: !nginx && "needs nginx" }, async (t) => {
     const foreign = createClient(t, proxy, { headers: { origin: "https://other.example" } });
     assertRefused(await foreign.request("POST", "/visitors"), 403, "ORIGIN_NOT_ALLOWED");
   });
+});
+
+test("the deployment guide's config and tag give a chat behind nginx", {
+  skip: !nginx && "needs nginx",
+}, async (t) => {
+  const [snippets, mock] = await Promise.all([readSnippets(["docs/guides/deploy.md"]), startMockProvider(t)]);
+  const config = snippets["/etc/chat-relay/relay.toml"]
+    .replace("/var/lib/chat-relay/", "")
+    .replace("/usr/local/share/chat-overlay/cdn", ".");
+  const relay = await startRelay(t, {
+    config: config + /^base_url.*/m.exec(mock.profile("anthropic"))[0],
+    files: { "chat-overlay.js": "// the loader" },
+    env: { MODEL_KEY: Object.values(mock.env)[0] },
+  });
+  const { site } = await startNginx(t, relay);
+  const [, script, path] = /src="(.*)" data-relay="(.*)"/.exec(snippets["deployed.html"]);
+  assert.equal(await (await fetch(site + script)).text(), "// the loader");
+  const visitor = await createVisitor(t, { url: site + path }, { headers: { origin: site } });
+  const stream = await visitor.follow();
+  await stream.settled(await visitor.submit("hi"));
+  assert.deepEqual(stream.transcript, ["user: hi", "assistant: OK"]);
 });

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { dist } from "./browser.mjs";
 
-export const demoBinary =
+const demoBinary =
   process.env.DEMO_BINARY ?? fileURLToPath(new URL("../../target/debug/chat-demo", import.meta.url));
 
 /** The demo is ended with the test `t`. `restart(args)` brings it back on the same port and database. */
