@@ -74,7 +74,7 @@ test("both kinds of stream close when their token expires, and not before", asyn
   const { user } = await stage(t, { config: HOST_AUTH });
   const exp = now() + 4;
   const brief = user("u1", { exp });
-  const streams = [brief.follow(), brief.events(), user("u1", { exp: 1e18 }).follow()];
+  const streams = [brief.follow(), brief.events(), user("u1", { exp: 9e11 }).follow()];
   const [socket, events, lasting] = await Promise.all(streams);
   assert.equal(await socket.closed(), 4401);
   assert.ok(Date.now() >= exp * 1000 - 5);
