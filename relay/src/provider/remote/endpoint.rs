@@ -15,6 +15,7 @@ use url::Url;
 use super::amend::{blank_broken_arguments, join_text_parts, omit_encrypted_reasoning};
 use super::failure::Failure;
 use super::transport::Transport;
+use super::undocumented::erase;
 use super::window::DEFAULT_OUTPUT_TOKENS;
 use crate::provider::{ProviderKind, ProviderSettings, SetupError};
 
@@ -46,7 +47,7 @@ impl Endpoint {
         let spec = Catalog::builtin().resolve(&format!("{vendor}/{name}"));
         let (model, extra_body) = match settings.kind {
             ProviderKind::OpenAiChat => (
-                openai_config(key, base_url).connect(transport.amended(join_text_parts)).chat(name).erase(),
+                erase(openai_config(key, base_url).connect(transport.amended(join_text_parts)).chat(name)),
                 None,
             ),
             ProviderKind::OpenAi => {
@@ -58,21 +59,21 @@ impl Endpoint {
                 let transport = transport.amended(blank_broken_arguments);
                 let plain = spec.is_some_and(|spec| !spec.reasoning.supported);
                 let transport = if plain { transport.amended(omit_encrypted_reasoning) } else { transport };
-                (openai_config(key, base_url).connect(transport).responses(name).erase(), Some(body))
+                (erase(openai_config(key, base_url).connect(transport).responses(name)), Some(body))
             }
             ProviderKind::Anthropic => {
                 let config =
                     base_url.into_iter().fold(AnthropicConfig::new(key), |it, url| it.with_base_url(url));
                 let mut model = config.connect(transport.amended(join_text_parts)).completion(name);
                 model.wire = model.wire.with_prompt_caching();
-                (model.erase(), None)
+                (erase(model), None)
             }
             ProviderKind::Gemini => {
                 let root = base_url.map(|url| url.trim_end_matches("/v1beta"));
                 let config = root.into_iter().fold(GeminiConfig::new("-"), |it, url| it.with_base_url(url));
                 let body = json!({ "generationConfig": { "thinkingConfig": { "includeThoughts": true } } });
                 let model = config.connect(transport.with_google_key(key));
-                (model.completion(name.trim_start_matches("models/")).erase(), thinks.then_some(body))
+                (erase(model.completion(name.trim_start_matches("models/"))), thinks.then_some(body))
             }
             ProviderKind::Scripted => unreachable!("a script has no endpoint"),
         };

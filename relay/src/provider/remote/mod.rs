@@ -11,6 +11,7 @@ mod names;
 mod reply;
 mod transport;
 mod trim;
+mod undocumented;
 mod window;
 
 use std::sync::Arc;

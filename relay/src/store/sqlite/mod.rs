@@ -6,13 +6,14 @@ mod open;
 mod writer;
 
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
+use tokio::sync::Mutex;
 
 pub use self::open::backup;
-use self::writer::Writer;
+use self::writer::{Pace, Writer};
 use super::{
     Append, Cluster, Delivery, Log, LogId, Moved, Selection, SessionKey, SessionSummary, Store, StoreError,
     StoredEvent, filter_sql,
@@ -38,11 +39,9 @@ impl Sqlite {
         &self,
         read: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
-        let reader = self.reader.clone();
-        let reading = tokio::task::spawn_blocking(move || {
-            let mut connection = reader.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-            read(&*connection.transaction()?)
-        });
+        // Readers wait here, since each would otherwise hold a thread while it waits.
+        let mut connection = self.reader.clone().lock_owned().await;
+        let reading = tokio::task::spawn_blocking(move || read(&*connection.transaction()?));
         let unavailable = |error: &dyn std::error::Error| StoreError::Unavailable(error.to_string());
         reading.await.map_err(|error| unavailable(&error))?.map_err(|error| unavailable(&error))
     }
@@ -71,7 +70,12 @@ impl Store for Sqlite {
     }
 
     async fn append(&self, append: Append) -> Result<LogId, StoreError> {
-        self.writer.write(move |database| append::write(database, &append)).await?.ok_or(StoreError::Conflict)
+        let is_deltas = append.events.iter().all(|event| event.delta_of.is_some());
+        let pace = if is_deltas { Pace::Unhurried } else { Pace::AtOnce };
+        self.writer
+            .write_at(pace, move |database| append::write(database, &append))
+            .await?
+            .ok_or(StoreError::Conflict)
     }
 
     async fn list(&self, selection: Selection) -> Result<Vec<SessionSummary>, StoreError> {

@@ -2,26 +2,41 @@
 //!
 //! A commit costs a disk flush whatever it holds, so the busier the relay, the cheaper each write.
 
+use std::time::Duration;
+
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{mpsc, oneshot};
 
 use super::StoreError;
 
 const MAX_BATCH: usize = 1024;
+/// The deltas of one beat arrive over about this long. The first would otherwise get a flush of its own.
+const LINGER: Duration = Duration::from_millis(4);
 
 /// Runs inside the transaction, and returns what to do once that has committed.
 type Job = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Box<dyn FnOnce(&Connection)>> + Send>;
 
-pub struct Writer(mpsc::Sender<Job>);
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    AtOnce,
+    /// It may wait a moment for others.
+    Unhurried,
+}
+
+pub struct Writer(mpsc::Sender<(Pace, Job)>);
 
 impl Writer {
     /// `lock` is held until the last write has ended.
     pub fn start(mut connection: Connection, lock: std::fs::File) -> std::io::Result<Self> {
-        let (sender, mut queue) = mpsc::channel::<Job>(4 * MAX_BATCH);
+        let (sender, mut queue) = mpsc::channel::<(Pace, Job)>(4 * MAX_BATCH);
         std::thread::Builder::new().name("sqlite-writer".into()).spawn(move || {
             let mut batch = Vec::new();
             while queue.blocking_recv_many(&mut batch, MAX_BATCH) > 0 {
-                if let Err(error) = commit(&mut connection, batch.drain(..)) {
+                if batch.len() < MAX_BATCH && batch.iter().all(|(pace, _)| *pace == Pace::Unhurried) {
+                    std::thread::sleep(LINGER);
+                    batch.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH));
+                }
+                if let Err(error) = commit(&mut connection, batch.drain(..).map(|(_, job)| job)) {
                     tracing::error!(%error, "the database refused a write");
                 }
             }
@@ -35,18 +50,27 @@ impl Writer {
         &self,
         write: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T, StoreError> {
-        self.submit(write, |_| ()).await
+        self.write_at(Pace::AtOnce, write).await
+    }
+
+    pub async fn write_at<T: Send + 'static>(
+        &self,
+        pace: Pace,
+        write: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        self.submit(pace, write, |_| ()).await
     }
 
     /// Deleted text stays in the write-ahead log until that is emptied. While a backup reads, it cannot be,
     /// and is overwritten later.
     pub async fn purge_journal(&self) -> Result<(), StoreError> {
         let purge = "PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
-        self.submit(|_| Ok(()), |database| drop(database.execute_batch(purge))).await
+        self.submit(Pace::AtOnce, |_| Ok(()), |database| drop(database.execute_batch(purge))).await
     }
 
     async fn submit<T: Send + 'static>(
         &self,
+        pace: Pace,
         write: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
         after_commit: impl FnOnce(&Connection) + Send + 'static,
     ) -> Result<T, StoreError> {
@@ -59,7 +83,7 @@ impl Writer {
             }))
         });
         let failed = || StoreError::Unavailable("the write was not committed".into());
-        self.0.send(job).await.map_err(|_| failed())?;
+        self.0.send((pace, job)).await.map_err(|_| failed())?;
         committed.await.map_err(|_| failed())
     }
 }
