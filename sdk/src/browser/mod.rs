@@ -75,7 +75,7 @@ impl Runtime {
             inputs: RefCell::default(),
             handles: RefCell::default(),
         });
-        page::spawn(tab::start(page.clone()));
+        tab::start(page.clone());
         (self.page, self.early) = (Some(page), Some(Vec::new()));
     }
 
@@ -124,7 +124,7 @@ fn perform(page: &Rc<Page>, effect: Effect, now: Millis) {
         Effect::Request { request, route, token, body } => {
             network::request(page, request, route, &token, &body)
         }
-        Effect::Recall => page::spawn(tab::recall(page.clone())),
+        Effect::Recall => tab::recall(page.clone()),
         Effect::NoteIdentity(record) => tab::note_identity(page, &record),
         Effect::Remember(record) => tab::remember(page, record),
         Effect::Load { prefix } => records::load(page, prefix),

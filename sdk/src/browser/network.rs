@@ -8,7 +8,7 @@ use web_sys::{
     AbortController, AbortSignal, ReadableStream, ReadableStreamDefaultReader, Response, WebSocket,
 };
 
-use super::page::{Page, bound, listen, member, outcome, spawn};
+use super::page::{Page, after, bound, listen, member};
 use crate::fields::{Fields, join, object, text};
 use crate::{Channel, EventStream, Input, Reply, Route};
 
@@ -81,29 +81,35 @@ fn open_events(page: &Rc<Page>, stream: u32, session: &str, token: &str) -> Opti
     let url = join(&[page.settings.text("baseUrl"), "/sessions/", &escaped(session), "/events"]);
     let pending = begin(page, &with_query(page, &url), token, None, &controller.signal());
     let page = page.clone();
-    spawn(async move {
-        let reply = read_events(&page, stream, pending).await.unwrap_or_default();
-        page.push(Input::Closed { stream, reply });
-    });
+    let answered = move |response: Option<JsValue>| match response.map(Response::unchecked_from_js) {
+        Some(response) if response.status() == 200 => match text_reader(&response) {
+            Some(reader) => read_events(page, stream, reader, EventStream::default()),
+            None => page.push(Input::Closed { stream, reply: Reply::default() }),
+        },
+        response => read_reply(response, Box::new(move |reply| page.push(Input::Closed { stream, reply }))),
+    };
+    after(&pending, Box::new(answered));
     Some(())
 }
 
-async fn read_events(page: &Page, stream: u32, pending: JsValue) -> Option<Reply> {
-    let response: Response = outcome(pending).await?.unchecked_into();
-    if response.status() != 200 {
-        return read_reply(response).await;
-    }
+fn text_reader(response: &Response) -> Option<ReadableStreamDefaultReader> {
     let text =
         bound(response.body()?.as_ref(), "pipeThrough", &TextDecoderStream::new()).call0(&JsValue::UNDEFINED);
-    let reader: ReadableStreamDefaultReader =
-        text.ok()?.unchecked_into::<ReadableStream>().get_reader().unchecked_into();
-    let mut events = EventStream::default();
-    loop {
-        let chunk = member(&outcome(reader.read().into()).await?, "value").as_string()?;
+    Some(text.ok()?.unchecked_into::<ReadableStream>().get_reader().unchecked_into())
+}
+
+fn read_events(page: Rc<Page>, stream: u32, reader: ReadableStreamDefaultReader, mut events: EventStream) {
+    let pending = reader.read();
+    let received = move |read: Option<JsValue>| {
+        let Some(chunk) = read.and_then(|read| member(&read, "value").as_string()) else {
+            return page.push(Input::Closed { stream, reply: Reply::default() });
+        };
         for text in events.feed(&chunk) {
             page.push(page.frame(stream, &text.into()));
         }
-    }
+        read_events(page, stream, reader, events);
+    };
+    after(&pending, Box::new(received));
 }
 
 pub fn request(page: &Rc<Page>, request: u32, route: Route, token: &str, body: &str) {
@@ -117,13 +123,8 @@ pub fn request(page: &Rc<Page>, request: u32, route: Route, token: &str, body: &
     let body = (route != Route::Sessions).then_some(body);
     let pending = begin(page, &url, token, body, &AbortSignal::timeout_with_u32(REQUEST_PATIENCE_MS));
     let page = page.clone();
-    spawn(async move {
-        let reply = match outcome(pending).await {
-            Some(response) => read_reply(response.unchecked_into()).await,
-            None => None,
-        };
-        page.push(Input::Replied { request, reply: reply.unwrap_or_default() });
-    });
+    let replied = Box::new(move |reply| page.push(Input::Replied { request, reply }));
+    after(&pending, Box::new(|response| read_reply(response.map(Response::unchecked_from_js), replied)));
 }
 
 /// A POST if there is a body, even an empty one.
@@ -144,13 +145,15 @@ fn begin(page: &Page, url: &str, token: &str, body: Option<&str>, signal: &Abort
     fetch(url, &init)
 }
 
-async fn read_reply(response: Response) -> Option<Reply> {
+/// A response that is missing or cut short gives the default reply.
+fn read_reply(response: Option<Response>, next: Box<dyn FnOnce(Reply)>) {
+    let Some(response) = response else { return next(Reply::default()) };
     let seconds =
         response.headers().get("retry-after").ok().flatten().and_then(|header| header.parse::<u64>().ok());
-    let body = outcome(response.text().ok()?.into()).await?.as_string()?;
-    Some(Reply {
-        status: response.status(),
-        body,
-        retry_after: seconds.unwrap_or_default().min(86_400) * 1000,
-    })
+    let (status, retry_after) = (response.status(), seconds.unwrap_or_default().min(86_400) * 1000);
+    let received = move |body: Option<JsValue>| {
+        let body = body.and_then(|body| body.as_string());
+        next(body.map_or_else(Reply::default, |body| Reply { status, body, retry_after }));
+    };
+    after(&response.text().map_or(JsValue::UNDEFINED, JsValue::from), Box::new(received));
 }

@@ -1,13 +1,11 @@
 //! What the driver's callbacks share: the queue of inputs, and the things that must be let go of at the end.
 
 use std::cell::{Cell, RefCell};
-use std::pin::Pin;
 use std::rc::Rc;
 
 use js_sys::{Function, Map, Promise, Reflect};
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{BroadcastChannel, EventTarget, IdbDatabase, WebSocket};
 
 use crate::fields::Fields;
@@ -20,6 +18,12 @@ extern "C" {
     pub fn set_timeout(callback: &JsValue, millis: u32) -> JsValue;
     #[wasm_bindgen(thread_local_v2, js_name = globalThis)]
     static GLOBAL: JsValue;
+
+    type Thenable;
+    #[wasm_bindgen(js_namespace = Promise)]
+    fn resolve(value: &JsValue) -> Thenable;
+    #[wasm_bindgen(method)]
+    fn then(this: &Thenable, fulfilled: &Function, rejected: &Function);
 }
 
 /// The configuration as the facade gave it. The driver reads the URLs, headers and storage keys.
@@ -131,14 +135,18 @@ pub fn listen(target: &JsValue, event: &str, listener: &Function) {
     let _ = target.unchecked_ref::<EventTarget>().add_event_listener_with_callback(event, listener);
 }
 
-/// `None` if the promise is rejected.
-pub async fn outcome(promise: JsValue) -> Option<JsValue> {
-    JsFuture::from(promise.unchecked_into::<Promise>()).await.ok()
-}
-
-pub fn spawn(task: impl Future<Output = ()> + 'static) {
-    fn boxed(task: Pin<Box<dyn Future<Output = ()>>>) {
-        wasm_bindgen_futures::spawn_local(task);
-    }
-    boxed(Box::pin(task));
+/// Gives `next` what `await promise` would, or `None` if it is rejected. With `async`, the page would
+/// download an executor and a state machine for each task.
+pub fn after(promise: &JsValue, next: Box<dyn FnOnce(Option<JsValue>)>) {
+    let next = Rc::new(Cell::new(Some(next)));
+    let handler = |is_fulfilled: bool| {
+        let next = next.clone();
+        function(Box::new(move |value| {
+            if let Some(next) = next.take() {
+                next(is_fulfilled.then_some(value));
+            }
+            JsValue::UNDEFINED
+        }))
+    };
+    resolve(promise).then(&handler(true), &handler(false));
 }

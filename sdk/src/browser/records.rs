@@ -8,7 +8,7 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbDatabase, IdbFactory, IdbKeyRange, IdbObjectStore, IdbRequest, IdbTransactionMode};
 
-use super::page::{Page, bound, feature, function, listen, member, outcome, set_timeout, signal, text_of};
+use super::page::{Page, after, bound, feature, function, listen, member, set_timeout, signal, text_of};
 use crate::Input;
 use crate::fields::join;
 
@@ -18,8 +18,10 @@ const STORE: &str = "records";
 /// Some browsers never answer, and the chat must not wait with them.
 const OPEN_PATIENCE_MS: u32 = 5_000;
 
-pub async fn open() -> Option<IdbDatabase> {
-    let request = feature::<IdbFactory>("indexedDB")?.open_with_u32(DATABASE, FORMAT).ok()?;
+pub fn open(next: impl FnOnce(Option<IdbDatabase>) + 'static) {
+    let request =
+        feature::<IdbFactory>("indexedDB").and_then(|factory| factory.open_with_u32(DATABASE, FORMAT).ok());
+    let Some(request) = request else { return next(None) };
     let create = function(Box::new(|event| {
         let database: IdbDatabase = member(&member(&event, "target"), "result").unchecked_into();
         let _ = database.create_object_store(STORE);
@@ -30,9 +32,11 @@ pub async fn open() -> Option<IdbDatabase> {
     listen(&request, "success", &answer);
     listen(&request, "error", &answer);
     set_timeout(&answer, OPEN_PATIENCE_MS);
-    outcome(answered.into()).await;
-    let database = member(&request, "result");
-    database.is_truthy().then(|| database.unchecked_into())
+    let opened = move |_| {
+        let database = member(&request, "result");
+        next(database.is_truthy().then(|| database.unchecked_into()));
+    };
+    after(&answered, Box::new(opened));
 }
 
 type Work<'a> = &'a dyn Fn(&IdbObjectStore) -> Result<IdbRequest, JsValue>;

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use js_sys::{Array, Function, Promise};
 use wasm_bindgen::prelude::*;
-use web_sys::{BroadcastChannel, Storage};
+use web_sys::{BroadcastChannel, IdbDatabase, Storage};
 
 use super::page::{
-    Page, bound, feature, function, global, listen, member, outcome, set_timeout, signal, text_of,
+    Page, after, bound, feature, function, global, listen, member, set_timeout, signal, text_of,
 };
 use super::records;
 use crate::Input;
@@ -33,9 +33,9 @@ fn locks() -> Option<LockManager> {
     locks.is_truthy().then(|| locks.unchecked_into())
 }
 
-/// Waits for the lock, and holds it until `resource` is released.
-async fn lock(page: &Page, resource: &str, name: &str) {
-    let Some(locks) = locks() else { return };
+/// Asks for the lock, and holds it until `resource` is released. Returns what to wait for.
+fn lock(page: &Page, resource: &str, name: &str) -> JsValue {
+    let Some(locks) = locks() else { return JsValue::UNDEFINED };
     let ((granted, grant), (released, release)) = (signal(), signal());
     page.resources.set(&resource.into(), &release);
     let on_refusal = grant.clone();
@@ -44,7 +44,7 @@ async fn lock(page: &Page, resource: &str, name: &str) {
         released.clone().into()
     }));
     let _ = bound(&locks.request(name, &hold), "catch", &on_refusal).call0(&JsValue::UNDEFINED);
-    outcome(granted.into()).await;
+    granted.into()
 }
 
 fn read(page: &Page, storage: &str, key: &str) -> String {
@@ -64,16 +64,21 @@ fn storage_named(name: &str) -> Option<Storage> {
     feature::<JsValue>("document").and_then(|_| feature(name))
 }
 
-pub async fn start(page: Rc<Page>) {
-    lock(&page, "page", page.settings.text("clientId")).await;
-    let mut alive = None;
-    if let Some(locks) = locks()
-        && let Some(state) = outcome(locks.query()).await
-    {
-        let held: Array = member(&state, "held").unchecked_into();
-        alive = Some((0..held.length()).map(|index| text_of(&held.get(index), "name")).collect());
-    }
-    let database = records::open().await;
+/// Takes this page's lock, learns which other pages hold theirs, and opens the database.
+pub fn start(page: Rc<Page>) {
+    let locked = lock(&page, "page", page.settings.text("clientId"));
+    let queried = |state: Option<JsValue>| {
+        let alive = state.filter(JsValue::is_truthy).map(|state| {
+            let held: Array = member(&state, "held").unchecked_into();
+            (0..held.length()).map(|index| text_of(&held.get(index), "name")).collect()
+        });
+        records::open(move |database| finish_start(&page, alive, database));
+    };
+    let query = |_| after(&locks().map_or(JsValue::UNDEFINED, |locks| locks.query()), Box::new(queried));
+    after(&locked, Box::new(query));
+}
+
+fn finish_start(page: &Rc<Page>, alive: Option<Vec<String>>, database: Option<IdbDatabase>) {
     let is_stopped = page.resources.has(&"stopped".into());
     if let Some(database) = database {
         let close = bound(&database, "close", &JsValue::UNDEFINED);
@@ -84,7 +89,7 @@ pub async fn start(page: Rc<Page>) {
     if is_stopped {
         return page.release("database");
     }
-    page.push(Input::Started { tab: read(&page, "sessionStorage", "tabKey"), alive });
+    page.push(Input::Started { tab: read(page, "sessionStorage", "tabKey"), alive });
     if feature::<JsValue>("document").is_some()
         && let Ok(channel) = BroadcastChannel::new(page.settings.text("identityKey"))
     {
@@ -98,9 +103,16 @@ pub async fn start(page: Rc<Page>) {
     }
 }
 
-pub async fn recall(page: Rc<Page>) {
-    lock(&page, IDENTITY, page.settings.text("identityKey")).await;
-    page.push(Input::Recalled(read(&page, "localStorage", "identityKey")));
+pub fn recall(page: Rc<Page>) {
+    // Once the other effects of this step are done, as one of them may let go of the lock.
+    let begin = |_| {
+        let locked = lock(&page, IDENTITY, page.settings.text("identityKey"));
+        after(
+            &locked,
+            Box::new(move |_| page.push(Input::Recalled(read(&page, "localStorage", "identityKey")))),
+        );
+    };
+    after(&JsValue::UNDEFINED, Box::new(begin));
 }
 
 pub fn note_identity(page: &Page, record: &str) {
