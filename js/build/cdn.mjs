@@ -2,9 +2,17 @@
 
 import { readFile } from "node:fs/promises";
 import { basename, dirname, relative, resolve } from "node:path";
+import { minify } from "terser";
 import { fileTable, prefix } from "./assets.mjs";
 import { virtualModules } from "./bundler.mjs";
 import { root } from "./shell.mjs";
+
+const inSource = (path) => resolve(root, "js/src", path);
+const runtime = inSource("overlay/runtime.ts");
+/** A script tag always shows a panel, so the view comes in the runtime's chunk. */
+const view = inSource("view/index.ts");
+/** What the entries of `ChatOverlay.load` share with that chunk. They must load without it. */
+const common = ["assets.ts", "error.ts", "locales/index.ts", "view/url-policy.ts"].map(inSource);
 
 /** Leaves each `import()` of the loader as `import("lazy:N")`, N being its place in `sources`. */
 function cutAtLazyImports(sources) {
@@ -13,39 +21,49 @@ function cutAtLazyImports(sources) {
     setup(build) {
       build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
         if (kind !== "dynamic-import") return;
-        const source = resolve(resolveDir, path);
-        if (!sources.includes(source)) sources.push(source);
-        return { path: `lazy:${sources.indexOf(source)}`, external: true };
+        const named = resolve(resolveDir, path);
+        const entry = named === view ? runtime : named;
+        if (!sources.includes(entry)) sources.push(entry);
+        return { path: `lazy:${sources.indexOf(entry)}`, external: true };
       });
     },
   };
 }
 
-/** A lazy part's files, and the module that is always loaded before it. */
-const wholes = [
-  [
-    /view.(highlight|(cards|conversations|editing|attachments).index)\.ts$/,
-    "js/src/view/index.ts",
-    "mountView",
-  ],
-  [/overlay.support\.ts$/, "js/src/overlay/runtime.ts", "startEngine"],
-];
+/** The files that a file brings into its own chunk. */
+const companions = new Map([
+  [runtime, [view]],
+  [view, [runtime]],
+  // These are loaded only after the runtime and the view, and use parts of them.
+  ...[
+    "overlay/support.ts",
+    "view/highlight.ts",
+    "view/attachments/index.ts",
+    "view/cards/index.ts",
+    "view/conversations/index.ts",
+    "view/editing/index.ts",
+  ].map((part) => [inSource(part), [runtime]]),
+  ...common.map((file) => [file, common]),
+]);
 
 /**
  * esbuild makes a chunk for each set of lazy parts that share a module, and small files compress badly.
- * A part that re-exports its whole keeps that in one chunk.
+ * Modules that the same parts reach share a chunk, so each file re-exports its companions.
  */
-const keepWhole = {
-  name: "keep-whole",
+const keepTogether = {
+  name: "keep-together",
   setup(build) {
-    for (const [filter, whole, name] of wholes) {
-      build.onLoad({ filter }, async ({ path }) => ({
-        contents: `${await readFile(path, "utf8")}export { ${name} } from ${JSON.stringify(resolve(root, whole))};`,
-        loader: "ts",
-      }));
-    }
+    build.onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+      const exports = companions.get(path)?.map((file) => `export * from ${JSON.stringify(file)};`);
+      return exports && { contents: (await readFile(path, "utf8")) + exports.join(""), loader: "ts" };
+    });
   },
 };
+
+/** Terser takes another 3% off esbuild's output. It is slow, so it gets only what every chat loads. */
+async function squeeze(code, { module }) {
+  return (await minify(code, { module, ecma: 2022, compress: { passes: 2 } })).code;
+}
 
 function chunkName(source) {
   const name = basename(source, ".ts");
@@ -66,7 +84,7 @@ export async function buildCdn(bundle, assets) {
     chunkNames: `${prefix}[name]-[hash]`,
     splitting: true,
     minify: true,
-    plugins: [table, keepWhole],
+    plugins: [table, keepTogether],
   });
   const outputs = Object.entries(chunks.metafile.outputs);
   const filesOf = (specifier) => {
@@ -74,13 +92,13 @@ export async function buildCdn(bundle, assets) {
       entryPoint?.endsWith(specifier.slice(2)),
     );
     const shared = imports.filter(({ kind }) => kind === "import-statement").map(({ path }) => path);
-    return [file, ...shared].map((path) => `"${basename(path)}"`);
+    return [file, ...shared].map((path) => basename(path));
   };
   const joined = await bundle({
     stdin: {
       contents: loader.outputFiles[0].text.replace(
         /import\("lazy:(\d+)"\)/g,
-        (_, index) => `importChunk(${filesOf(specifiers[index])})`,
+        (_, index) => `importChunk(${filesOf(specifiers[index]).map((file) => `"${file}"`)})`,
       ),
     },
     inject: ["js/src/assets/import-chunk.ts"],
@@ -88,11 +106,15 @@ export async function buildCdn(bundle, assets) {
     format: "iife",
     minify: true,
   });
+  const scripts = new Map(chunks.outputFiles.map(({ path, text }) => [basename(path), text]));
+  for (const file of filesOf(specifiers[sources.indexOf(runtime)])) {
+    scripts.set(file, await squeeze(scripts.get(file), { module: true }));
+  }
   return [
     ...assets.map(({ file, bytes }) => [file, bytes]),
-    ...chunks.outputFiles.map(({ path, text }) => [basename(path), text]),
-    ["chat-overlay.js", joined.outputFiles[0].text],
-    ["chunks.json", JSON.stringify(chunks.outputFiles.map(({ path }) => basename(path)))],
+    ...scripts,
+    ["chat-overlay.js", await squeeze(joined.outputFiles[0].text, { module: false })],
+    ["chunks.json", JSON.stringify([...scripts.keys()])],
   ].map(([file, contents]) => [`cdn/${file}`, contents]);
 }
 

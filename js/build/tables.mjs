@@ -22,12 +22,19 @@ const tables = (existsSync(workerFolder) ? readdirSync(workerFolder) : [])
   .filter(existsSync)
   .map((path) => JSON.parse(readFileSync(path, "utf8")));
 
-// Less inlining and like functions side by side make a larger module that compresses better.
-// The lowest addresses are the far end of the stack.
+// Less inlining and merging, one alignment hint and like functions side by side make a larger module
+// that compresses better. The lowest addresses are the far end of the stack.
 const sizeOptions = [
-  "-Oz",
-  "--one-caller-inline-max-function-size=50",
+  "--one-caller-inline-max-function-size=25",
+  "--skip-pass=merge-similar-functions",
+  "--skip-pass=local-cse",
   "--low-memory-unused",
+  "--flatten",
+  "--rereloop",
+  "-Oz",
+  "--gufa",
+  "-Oz",
+  "--dealign",
   "--reorder-functions-by-name",
 ];
 

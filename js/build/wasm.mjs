@@ -40,7 +40,9 @@ export function buildModule(name, { optimize }) {
   const { crate, profile, wasmOpt } = modules[name];
   // Cargo skips LTO for a crate that is also an rlib, as ours are for their tests.
   const library = ["-p", crate, "--lib", "--crate-type", "cdylib", "--profile", profile];
-  const { filenames } = cargoBuild([...library, ...targetArguments(profile)], "rustc");
+  // Constants lie above the stack. With a little less than the usual 1 MiB, each address is a byte shorter.
+  const linking = profile === "page" ? ["--", `-Clink-arg=-zstack-size=${992 * 1024}`] : [];
+  const { filenames } = cargoBuild([...library, ...targetArguments(profile), ...linking], "rustc");
   const compiled = readFileSync(filenames.find((file) => file.endsWith(".wasm")));
   const stampOf = (optimized) =>
     createHash("sha256")
