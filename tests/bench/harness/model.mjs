@@ -11,7 +11,8 @@ const choice = (delta, finish_reason = null) => event({ choices: [{ index: 0, de
 
 /**
  * `model.script({ deltas, everyMs, tool })` gives `{ prompt, sentAt, result }`: that prompt is answered with the
- * deltas, as text or as the tool's arguments. A tool's result is answered with "Done."
+ * deltas, as text or as the tool's arguments. With `everyMs: 0` they go back to back.
+ * A tool's result is answered with "Done."
  */
 export async function startModel(scope) {
   const scripts = [];
@@ -49,7 +50,8 @@ export async function startModel(scope) {
     };
     const timer = setInterval(send, everyMs);
     response.on("close", () => clearInterval(timer));
-    send();
+    do send();
+    while (everyMs === 0 && !response.writableEnded);
   });
   server.keepAliveTimeout = 0;
   await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");

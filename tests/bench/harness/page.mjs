@@ -43,9 +43,9 @@ export function startCdn(scope) {
 }
 
 /** A site whose page has the script tag and has mounted nothing. `relayUrl` is a global there. */
-export async function startShop(scope, browser) {
+export async function startShop(scope, browser, rules) {
   const [model, cdn, site] = await Promise.all([startModel(scope), startCdn(scope), startSite(scope)]);
-  const relay = await startBenchRelay(scope, model, { origins: [site.origin] });
+  const relay = await startBenchRelay(scope, model, { origins: [site.origin], rules });
   site.pages["/"] = `${HEAD}<body><script src="${cdn.origin}/chat-overlay.js"></script>
     <script>relayUrl = "${relay.url}"; ${whenShown}</script>`;
   const visit = async (visitScope) => {

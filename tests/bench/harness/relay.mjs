@@ -15,7 +15,11 @@ import { tokens } from "./texts.mjs";
 const SECRET = "a benchmark secret of more than thirty-two bytes";
 const agent = new Agent({ keepAlive: true });
 
-export function startBenchRelay(scope, model, { database, origins } = {}) {
+/** With `rules`, the scripted provider answers in place of `model`. */
+export function startBenchRelay(scope, model, { database, origins, rules } = {}) {
+  const provider = rules
+    ? 'provider = "scripted"\nscript = "rules.toml"'
+    : `provider = "openai-chat"\nmodel = "paced"\nbase_url = "${model.url}"`;
   const config = `${database ? `database = "${database}"` : ""}
     [auth]
     secret_env = "SECRET"
@@ -27,10 +31,8 @@ export function startBenchRelay(scope, model, { database, origins } = {}) {
     concurrent_runs = 100_000
     model_tokens_per_visitor_per_day = 100_000_000
     [profiles.default]
-    provider = "openai-chat"
-    model = "paced"
-    base_url = "${model.url}"`;
-  return startRelay(scope, { config, origins, env: { SECRET } });
+    ${provider}`;
+  return startRelay(scope, { config, origins, files: rules && { "rules.toml": rules }, env: { SECRET } });
 }
 
 export async function post(url, body, headers) {

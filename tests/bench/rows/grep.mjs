@@ -22,14 +22,17 @@ async function fill({ count, size, markedEvery }) {
     create: true,
   });
   let seed = 1;
-  const word = () => {
+  const pick = (choices) => {
     seed = (seed * 48271) % 2147483647;
-    return words[seed % words.length];
+    return choices[seed % choices.length];
   };
+  const someLines = Array.from({ length: 5000 }, () =>
+    Array.from({ length: 10 }, () => pick(words)).join(" "),
+  );
   for (let first = 0; first < count; first += 100) {
     const folder = await root.getDirectoryHandle(`folder-${first / 100}`, { create: true });
     const write = async (_, index) => {
-      const lines = Array.from({ length: size / 62.5 }, () => Array.from({ length: 10 }, word).join(" "));
+      const lines = Array.from({ length: size / 62.5 }, () => pick(someLines));
       if (index % markedEvery === 0) lines[80] = `TODO ${first + index}`;
       const bytes = new Uint8Array(size).fill(32);
       new TextEncoder().encodeInto(lines.join("\n"), bytes);

@@ -6,15 +6,20 @@ import { startShop } from "../harness/page.mjs";
 import { joinRelay } from "../harness/relay.mjs";
 import { writer } from "../harness/texts.mjs";
 
+/** A model on the network would be sent the whole history for each reply. */
+const ECHO = `pace_ms = 0
+  [[rule]]
+  pattern = '(?<text>.+)'
+  [[rule.step]]
+  text = "{{ match.text }}, replied."`;
+
 export default async function hydrate({ scope, browser, full }) {
-  const { model, relay, visit } = await startShop(scope, browser);
+  const { relay, visit } = await startShop(scope, browser, ECHO);
   const words = writer();
   const measure = async (messages) => {
     const { ask, token } = await joinRelay(scope, relay);
     for (let turn = 1; turn <= messages / 2; turn++) {
-      await ask(
-        model.script({ deltas: [`${words(25)} **${words(2)}** ${words(25)}, reply ${turn}.`] }).prompt,
-      );
+      await ask(`${words(15)} **${words(2)}** ${words(15)} ${turn}`);
     }
     return medianOf(3, async (scope) => {
       const page = await visit(scope);
@@ -27,7 +32,7 @@ export default async function hydrate({ scope, browser, full }) {
           const shown = await whenShown("[role=log] p", (line) => line.textContent.endsWith(last));
           return { ms: shown - started, length: overlay.getState().timeline.length };
         },
-        { token, last: `reply ${messages / 2}.` },
+        { token, last: ` ${messages / 2}, replied.` },
       );
       assert.equal(length, messages);
       return ms;

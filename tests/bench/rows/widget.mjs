@@ -24,7 +24,7 @@ function propsOf(bytes) {
 
 export default async function widget({ browser, full }) {
   const files = await bundle("widget.js");
-  const measure = (name, bytes, rounds) =>
+  const measure = (name, bytes, everyMs, rounds) =>
     scoped(async (scope) => {
       const [model, site] = [await startModel(scope), await startSite(scope)];
       const { pid, url } = await (name === "ours"
@@ -32,7 +32,8 @@ export default async function widget({ browser, full }) {
         : startPeerServer(scope, "ai-sdk-server.mjs", model));
       const { page } = await openApp(scope, browser, files, site);
       const stream = async (props) => {
-        const { prompt } = model.script({ tool: "show_list", deltas: cut(JSON.stringify(props), 20) });
+        const deltas = cut(JSON.stringify(props), 20);
+        const { prompt } = model.script({ tool: "show_list", deltas, everyMs });
         await page.evaluate((options) => prepare(options), { name, url, schema });
         const { ms } = await callTimed(page, "ask", prompt);
         const seen = JSON.parse(await page.evaluate(() => outcome()));
@@ -43,25 +44,29 @@ export default async function widget({ browser, full }) {
       const [before, client] = [cpuMs(pid), []];
       while (client.length < rounds) {
         const { ms, updates } = await stream(propsOf(bytes));
-        assert.ok(updates > 10, `${name} did not stream the props`);
+        assert.ok(updates > 10 || everyMs === 0, `${name} did not stream the props`);
         client.push(ms);
       }
       // A mean, since one round of ours is only a few of the kernel's ticks.
       return median(client) + (cpuMs(pid) - before) / rounds;
     });
+  const figures = async (everyMs, rounds) => ({
+    unit: "ms",
+    ours: await measure("ours", 50_000, everyMs, rounds),
+    peers: { "AI SDK": await measure("AI SDK", 50_000, everyMs, full ? 3 : 1) },
+  });
   return [
     {
-      what: "Server and client CPU for 50 KB of widget JSON, 20 bytes every ms",
-      unit: "ms",
-      ours: await measure("ours", 50_000, 3),
-      peers: { "AI SDK": await measure("AI SDK", 50_000, full ? 3 : 1) },
+      what: "Server and client CPU for 50 KB of widget JSON in 20-byte deltas, back to back",
+      ...(await figures(0, 9)),
       must: shareOf("AI SDK", 20),
       aim: shareOf("AI SDK", 50),
       tenfold: {
         size: "500 KB",
-        ours: await measure("ours", 500_000, 1),
-        peers: full ? { "AI SDK": await measure("AI SDK", 500_000, 1) } : {},
+        ours: await measure("ours", 500_000, 0, 3),
+        peers: full ? { "AI SDK": await measure("AI SDK", 500_000, 0, 1) } : {},
       },
     },
+    { what: "The same with one delta each ms", ...(await figures(1, 3)), aim: shareOf("AI SDK", 20) },
   ];
 }
