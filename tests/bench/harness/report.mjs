@@ -3,7 +3,7 @@
 // A line is { what, unit, ours, peers?, must?, aim?, tenfold?: { size, ours, peers? } }.
 
 import { readFile, writeFile } from "node:fs/promises";
-import { cpus, totalmem } from "node:os";
+import { cpus, loadavg, totalmem } from "node:os";
 import { peerVersions } from "./peers.mjs";
 import { meets } from "./targets.mjs";
 
@@ -75,6 +75,7 @@ export async function write(results, order, { chromium }) {
   const peers = Object.entries(peerVersions).map(([name, version]) => `${name} ${version}`);
   replace("setting", () => [
     `Measured on ${cpus().length} cores of ${cpus()[0].model} with ${Math.round(totalmem() / 2 ** 30)} GB, Linux and Chromium ${chromium}.`,
+    `The load average was ${number(loadavg()[1])} at the end, the benchmark included.`,
     `Peers: ${peers.join(", ")}.`,
   ]);
   await writeFile(page, text);
