@@ -31,7 +31,7 @@ async function fill({ count, size, markedEvery }) {
   );
   for (let first = 0; first < count; first += 100) {
     const folder = await root.getDirectoryHandle(`folder-${first / 100}`, { create: true });
-    const write = async (_, index) => {
+    const write = async (index) => {
       const lines = Array.from({ length: size / 62.5 }, () => pick(someLines));
       if (index % markedEvery === 0) lines[80] = `TODO ${first + index}`;
       const bytes = new Uint8Array(size).fill(32);
@@ -42,7 +42,8 @@ async function fill({ count, size, markedEvery }) {
       file.write(bytes);
       file.close();
     };
-    await Promise.all(Array.from({ length: 100 }, write));
+    // With a hundred large writes at once, Chromium never finishes.
+    for (let index = 0; index < 100; index++) await write(index);
   }
 }
 
@@ -76,12 +77,13 @@ async function plainGrep({ query, atOnce }) {
 
 /** Runs in the page. */
 function inWorker([source, input]) {
-  const script = `onmessage = async ({ data }) => postMessage(await (${source})(data))`;
+  const script = `onmessage = ({ data }) => (${source})(data).then((result) => postMessage(result), reportError)`;
   const worker = new Worker(URL.createObjectURL(new Blob([script])));
   worker.postMessage(input);
-  return new Promise((resolve) => worker.addEventListener("message", ({ data }) => resolve(data))).finally(
-    () => worker.terminate(),
-  );
+  return new Promise((resolve, reject) => {
+    worker.onmessage = ({ data }) => resolve(data);
+    worker.onerror = ({ message }) => reject(new Error(message));
+  }).finally(() => worker.terminate());
 }
 
 /** Gives medians in ms. Cold is the first search of a page load, fetching and compiling the module included. */
