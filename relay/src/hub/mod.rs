@@ -95,7 +95,7 @@ impl Rooms {
     }
 }
 
-/// Returns the session's head once the command is stored.
+/// Returns the ordinal to acknowledge, once the command is stored.
 pub async fn command(shared: &Arc<Shared>, key: &SessionKey, input: &Input) -> Result<u64, Refusal> {
     ask(shared, key, |answer| Request::Command(input.clone(), answer)).await
 }

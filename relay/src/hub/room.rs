@@ -106,7 +106,7 @@ impl Room {
 
     async fn answer(&mut self, request: Request) -> Result<(), Refusal> {
         match request {
-            Request::Report(input) => self.drive(&input).await?,
+            Request::Report(input) => drop(self.drive(&input).await?),
             Request::Command(input, answer) => {
                 let outcome = self.command(&input).await;
                 // A refused command gives back the seats that it took.
@@ -157,8 +157,7 @@ impl Room {
             )
             .await?;
         }
-        self.drive(input).await?;
-        Ok(self.journal.session.head())
+        self.drive(input).await
     }
 
     /// Ends or resumes work whose owner has died, before anyone sees it spin, and starts what is queued.
@@ -171,10 +170,11 @@ impl Room {
         if lost.contains(&self.crew.owner) {
             self.crew.renew();
         }
-        self.drive(&Input::OwnersLost(lost)).await
+        self.drive(&Input::OwnersLost(lost)).await.map(drop)
     }
 
-    async fn drive(&mut self, input: &Input) -> Result<(), Refusal> {
+    /// Returns the ordinal to acknowledge.
+    async fn drive(&mut self, input: &Input) -> Result<u64, Refusal> {
         let profile = self.profile()?;
         for _ in 0..WRITE_ATTEMPTS {
             let draining = self.shared.draining.is_cancelled();
@@ -190,7 +190,7 @@ impl Room {
                 Ok(()) => {
                     self.publish(&commit.ui_events);
                     self.follow(&profile);
-                    return Ok(());
+                    return Ok(commit.repeats.unwrap_or(self.journal.session.head()));
                 }
                 Err(StoreError::Conflict) => self.reload().await?,
                 Err(error) => return Err(self.fail(error)),

@@ -13,6 +13,8 @@ pub struct Commit {
     pub finished: Vec<u64>,
     pub ui_events: Vec<(u64, UiEvent)>,
     pub notices: Vec<Notice>,
+    /// For a repeated command, where it was first accepted. The head may be an event that no client is shown.
+    pub repeats: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -37,8 +39,11 @@ impl<'a> Change<'a> {
         Self { session, env, command_id: None, commit: Commit::default() }
     }
 
-    pub fn begin_command(&mut self, id: &str) {
-        self.command_id = Some(id.into());
+    /// False for a repeat, which must have no effect.
+    pub fn begin_command(&mut self, id: &str) -> bool {
+        self.commit.repeats = self.session.command_ids.get(id).copied();
+        self.command_id = self.commit.repeats.is_none().then(|| id.into());
+        self.command_id.is_some()
     }
 
     pub fn emit(&mut self, fact: Fact) {

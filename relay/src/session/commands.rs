@@ -19,7 +19,7 @@ const MAX_LABEL_BYTES: usize = 200;
 
 impl Change<'_> {
     pub(super) fn command(&mut self, command: &v1::Command) -> Result<(), Refusal> {
-        if self.session.has_accepted(&command.id) {
+        if !self.begin_command(&command.id) {
             return Ok(());
         }
         let timeline = &self.session.timeline;
@@ -28,7 +28,6 @@ impl Change<'_> {
                 "This command's id is the id of a message or a call. Use a new one.",
             ));
         }
-        self.begin_command(&command.id);
         let payload = command.payload.value().clone();
         match command.name.as_str() {
             "chat.submit" => self.submit(command, Wire::from_json(payload)?),

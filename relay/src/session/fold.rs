@@ -57,7 +57,7 @@ impl Session {
                     self.calls.iter_mut().filter(|pending| pending.call.client_id == seen.client_id);
                 its_calls.for_each(|pending| pending.page_seen_at = at);
             }
-            Fact::CommandAccepted(command) => drop(self.command_ids.insert(command.id.clone())),
+            Fact::CommandAccepted(command) => drop(self.command_ids.insert(command.id.clone(), self.head)),
             Fact::MessageAccepted(message) => self.queue.push_back(message.clone()),
             Fact::PageDeclared(declared) => self.pages.declare(declared),
             Fact::CallAnswered(answer) => self.history.answer(answer),

@@ -22,7 +22,7 @@ mod run;
 mod toolbox;
 mod work;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use chat_proto::transport::SnapshotFrame;
 use chat_proto::{Kind, Timeline, UiEvent, v1};
@@ -41,7 +41,8 @@ use crate::{Profile, Refusal, ToolError};
 pub struct Session {
     head: u64,
     timeline: Timeline,
-    command_ids: HashSet<String>,
+    /// The ordinal at which each command was accepted.
+    command_ids: HashMap<String, u64>,
     queue: VecDeque<v1::MessageAccepted>,
     run: Option<ActiveRun>,
     /// The last run's id, and how it ended.
@@ -138,7 +139,7 @@ impl Session {
     }
 
     pub fn has_accepted(&self, command_id: &str) -> bool {
-        self.command_ids.contains(command_id)
+        self.command_ids.contains_key(command_id)
     }
 
     /// A refusal leaves the session as it was. Otherwise it already holds the commit's events, and must be
@@ -151,7 +152,7 @@ impl Session {
             Input::Model { step_id, progress } => change.model_progress(step_id, progress),
             Input::ServerToolDone { call_id, result } => change.server_tool_done(call_id, result),
             Input::OwnersLost(owners) => change.owners_lost(owners),
-            Input::Create if change.session.head == 0 => change.begin_command(""),
+            Input::Create if change.session.head == 0 => drop(change.begin_command("")),
             Input::Create => {}
             Input::Tick => change.expire_calls(),
         }

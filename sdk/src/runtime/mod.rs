@@ -186,6 +186,9 @@ impl Runtime {
                     state.connection.hurry();
                 } else if ordinal > Some(state.store.timeline.ordinal()) {
                     state.connection.expect_frame(out);
+                } else if state.connection.phase == Phase::Live {
+                    // The timeline is past it. If it is not shown, it is in another branch, and no frame will say so.
+                    state.outbox.reconcile(&|_| false, state.store.timeline.ordinal().saturating_add(1), out);
                 }
                 match state.acts.awaited(&id) {
                     Some(act) if ordinal.is_some() => act.accepted = ordinal,

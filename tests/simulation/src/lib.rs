@@ -14,22 +14,36 @@ mod world;
 
 use std::panic::catch_unwind;
 
+/// A repeated message was acknowledged after an edit had hidden it.
+const ONCE_FAILED: [u64; 1] = [4048];
+
 #[test]
 fn no_mix_of_faults_loses_doubles_or_strands_anything() {
     let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().expect("a number"));
-    let seeds = number("SEED").map_or(0..number("SEEDS").unwrap_or(400), |seed| seed..seed + 1);
-    let mut seen = checks::Coverage::default();
-    for seed in seeds.clone() {
-        let world = catch_unwind(|| {
-            let mut world = world::World::new(seed, number("SEED").is_some());
+    let replayed = number("SEED");
+    let seeds = match replayed {
+        Some(seed) => vec![seed],
+        None => (0..number("SEEDS").unwrap_or(400)).chain(ONCE_FAILED).collect(),
+    };
+    let (mut seen, mut failed) = (checks::Coverage::default(), Vec::new());
+    for &seed in &seeds {
+        let outcome = catch_unwind(|| {
+            let mut world = world::World::new(seed, replayed.is_some());
             world.play();
             checks::verify(&mut world);
             world.ledger.coverage
         });
-        seen.add(world.unwrap_or_else(|_| panic!("seed {seed} failed; replay it with SEED={seed}")));
+        match outcome {
+            Ok(coverage) => seen.add(coverage),
+            Err(_) => {
+                println!("seed {seed} failed; replay it with SEED={seed}");
+                failed.push(seed);
+            }
+        }
     }
-    println!("{} seeds: {seen:?}", seeds.end - seeds.start);
-    if number("SEED").is_none() {
+    println!("{} seeds: {seen:?}", seeds.len());
+    assert_eq!(failed, [0; 0]);
+    if replayed.is_none() {
         seen.assert_nothing_went_untried();
     }
 }

@@ -103,11 +103,11 @@ impl World {
         }
         let id = command.id.clone();
         match self.drive(&Input::Command(command)) {
-            Ok(head) => {
+            Ok(ordinal) => {
                 self.ledger.acknowledged.insert(id);
                 Reply {
                     status: 202,
-                    body: json!({ "ordinal": head.to_string() }).to_string(),
+                    body: json!({ "ordinal": ordinal.to_string() }).to_string(),
                     retry_after: 0,
                 }
             }
@@ -149,7 +149,7 @@ impl World {
             input,
             Env { now: self.now, owner, profile: &self.relay.profile, presence, draining: false },
         )?;
-        let head = session.head();
+        let ordinal = commit.repeats.unwrap_or(session.head());
         let changed_branch = commit.ui_events.iter().any(|(ordinal, _)| session.changed_branch_at(*ordinal));
         let frames = match changed_branch {
             true => vec![Frame::Snapshot(session.snapshot("s", &self.relay.profile))],
@@ -181,7 +181,7 @@ impl World {
         }
         self.begin_work();
         self.set_alarm();
-        Ok(head)
+        Ok(ordinal)
     }
 
     fn begin_work(&mut self) {
