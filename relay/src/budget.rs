@@ -1,7 +1,8 @@
 //! Daily token budgets, kept in the database so that restarts and other relays share them.
 //!
 //! A request is charged an estimate as it starts, and corrected when the provider reports its usage. So
-//! a request that is stopped, or lost in a crash, still counts, and parallel requests see each other.
+//! a request that is stopped, or lost in a crash, still counts. The check and the charge are separate, so
+//! requests that start together can overshoot.
 
 use std::sync::Arc;
 use std::time::Duration;
