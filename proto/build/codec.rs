@@ -1,7 +1,7 @@
 //! Writes a `Wire` implementation for each message.
 //!
-//! The generated code only lists fields; the rules of protobuf-JSON are in `src/wire.rs`, once. Serde
-//! visitors, derived or from `pbjson`, repeat those rules in every message, and visitors download them all.
+//! The generated code only lists fields; the rules of protobuf-JSON are in `wire.rs` and `writer.rs`, once.
+//! Serde visitors, derived or from `pbjson`, repeat those rules in every message, and visitors download them all.
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use prost_types::field_descriptor_proto::{Label, Type};
@@ -59,9 +59,9 @@ fn implement(package: &str, message: &DescriptorProto, all: &[&DescriptorProto])
     let name = message.name();
     format!(
         "impl crate::Wire for {name} {{
-            const TYPE_NAME: &str = \"{package}.{name}\";
+            const TYPE_URL: &str = \"type.googleapis.com/{package}.{name}\";
             fn read(input: &mut crate::wire::Reader) -> Self {{ Self {{ {reads} }} }}
-            fn write(&self, output: &mut crate::wire::Writer) {{ {writes} }}
+            fn write(&self, output: &mut impl crate::Writer) {{ {writes} }}
         }}\n"
     )
 }

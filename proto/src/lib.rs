@@ -7,11 +7,13 @@ pub mod schema;
 mod timeline;
 mod ui_event;
 pub mod wire;
+mod writer;
 
 pub use json::{Json, OptionalJson};
 pub use timeline::{Applied, Body, Entity, Kind, Timeline};
 pub use ui_event::UiEvent;
 pub use wire::{Wire, WireError};
+pub use writer::Writer;
 
 /// `sessionstream.v1`: the frames of a socket.
 pub mod transport {

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::transport::UiEventFrame;
-use crate::{Wire, WireError, v1};
+use crate::writer::Text;
+use crate::{Wire, WireError, Writer, v1};
 
 macro_rules! ui_events {
     ($($name:literal => $variant:ident($payload:ty),)*) => {
@@ -33,8 +34,26 @@ macro_rules! ui_events {
                     payload: Some(payload),
                 }
             }
+
+            /// The text of the `ServerFrame` that holds [`Self::to_frame`], with no tree in between.
+            pub fn to_frame_text(&self, session_id: &str, ordinal: u64) -> String {
+                match self {
+                    $(Self::$variant(payload) => frame_text(session_id, ordinal, $name, payload),)*
+                }
+            }
         }
     };
+}
+
+fn frame_text(session_id: &str, event_ordinal: u64, name: &str, payload: &impl Wire) -> String {
+    let head =
+        UiEventFrame { session_id: session_id.into(), event_ordinal, name: name.into(), payload: None };
+    Text::of_object(|frame| {
+        frame.object("uiEvent", |event| {
+            head.write(event);
+            event.object("payload", |fields| fields.any(payload));
+        });
+    })
 }
 
 ui_events! {

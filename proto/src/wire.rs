@@ -9,12 +9,13 @@ use std::fmt;
 use serde_json::{Map, Value};
 
 use crate::Json;
+use crate::writer::{Text, Writer};
 
 pub trait Wire: Sized {
-    const TYPE_NAME: &str;
+    const TYPE_URL: &str;
 
     fn read(input: &mut Reader) -> Self;
-    fn write(&self, output: &mut Writer);
+    fn write(&self, output: &mut impl Writer);
 
     /// Null reads as the empty message.
     fn from_json(value: Value) -> Result<Self, WireError> {
@@ -24,17 +25,20 @@ pub trait Wire: Sized {
     }
 
     fn to_json(&self) -> Value {
-        let mut output = Writer::default();
+        let mut output = Map::new();
         self.write(&mut output);
-        Value::Object(output.0)
+        Value::Object(output)
+    }
+
+    fn to_text(&self) -> String {
+        Text::of_object(|fields| self.write(fields))
     }
 
     /// The message as a `google.protobuf.Any`.
     fn to_any(&self) -> Json {
-        let mut output = Writer::default();
-        output.string("@type", &(String::from("type.googleapis.com/") + Self::TYPE_NAME));
-        self.write(&mut output);
-        Json(Value::Object(output.0))
+        let mut output = Map::new();
+        output.any(self);
+        Json(Value::Object(output))
     }
 }
 
@@ -195,54 +199,5 @@ impl Reader {
             messages.push(self.nested(key, item));
         }
         messages
-    }
-}
-
-#[derive(Default)]
-pub struct Writer(Map<String, Value>);
-
-impl Writer {
-    fn put(&mut self, key: &str, value: Value) {
-        self.0.insert(key.into(), value);
-    }
-
-    pub(crate) fn string(&mut self, key: &str, text: &str) {
-        self.put(key, text.into());
-    }
-
-    pub(crate) fn strings(&mut self, key: &str, texts: &[String]) {
-        self.put(key, texts.into());
-    }
-
-    pub(crate) fn boolean(&mut self, key: &str, flag: bool) {
-        self.put(key, flag.into());
-    }
-
-    pub(crate) fn uint32(&mut self, key: &str, number: u32) {
-        self.put(key, number.into());
-    }
-
-    pub(crate) fn uint64(&mut self, key: &str, number: u64) {
-        self.put(key, number.to_string().into());
-    }
-
-    pub(crate) fn choice(&mut self, key: &str, number: i32, choices: &[&str]) {
-        self.put(key, choices.get(number as usize).map_or(number.into(), |name| (*name).into()));
-    }
-
-    pub(crate) fn json(&mut self, key: &str, json: Option<&Json>) {
-        if let Some(json) = json {
-            self.put(key, json.0.clone());
-        }
-    }
-
-    pub(crate) fn message<T: Wire>(&mut self, key: &str, message: Option<&T>) {
-        if let Some(message) = message {
-            self.put(key, message.to_json());
-        }
-    }
-
-    pub(crate) fn messages<T: Wire>(&mut self, key: &str, messages: &[T]) {
-        self.put(key, messages.iter().map(T::to_json).collect());
     }
 }

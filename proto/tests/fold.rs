@@ -47,12 +47,20 @@ fn any_event() -> impl Strategy<Value = UiEvent> {
 }
 
 fn over_the_wire(frame: Frame) -> Frame {
-    let text = ServerFrame { frame: Some(frame) }.to_json().to_string();
+    let frame = ServerFrame { frame: Some(frame) };
+    let text = frame.to_text();
+    assert_eq!(text, frame.to_json().to_string());
     ServerFrame::from_json(json::parse(&text).unwrap()).unwrap().frame.unwrap()
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn an_event_has_one_text_with_or_without_a_tree(event in any_event(), session in ".*", ordinal: u64) {
+        let frame = ServerFrame { frame: Some(Frame::UiEvent(event.to_frame(&session, ordinal))) };
+        prop_assert_eq!(event.to_frame_text(&session, ordinal), frame.to_json().to_string());
+    }
 
     #[test]
     fn a_snapshot_and_the_rest_equal_all_the_events(

@@ -44,6 +44,7 @@ fn frame() -> impl Strategy<Value = Value> {
 
 fn reads_back<Message: Wire + PartialEq + std::fmt::Debug>(json: &Value) {
     if let Ok(message) = Message::from_json(json.clone()) {
+        assert_eq!(message.to_text(), message.to_json().to_string());
         assert_eq!(Message::from_json(message.to_json()), Ok(message));
     }
 }
