@@ -6,7 +6,7 @@ import type {
   SuggestionProvider,
   ToolDefinition,
   WidgetDefinition,
-} from "./types/definitions.ts";
+} from "./types/overlay.ts";
 import type { Infer, InferInput, Schema } from "./types/schema.ts";
 
 export type NoArguments = { type: "object" };

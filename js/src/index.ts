@@ -10,7 +10,7 @@ export { createWidgetCatalog, type WidgetCatalog } from "./catalog/index.ts";
 export { defineAction, defineSuggestionProvider, defineTool, defineWidget } from "./define.ts";
 export { ChatOverlayError } from "./error.ts";
 export type { OverlayStore } from "./overlay/store.ts";
-export type * from "./types/definitions.ts";
+export type * from "./types/overlay.ts";
 export type * from "./types/overlay.ts";
 export type { Infer, InferInput, Schema } from "./types/schema.ts";
 export type * from "./types/state.ts";

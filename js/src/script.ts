@@ -2,9 +2,15 @@
 
 import { defineAction, defineSuggestionProvider, defineTool, defineWidget } from "./define.ts";
 import { ChatOverlayError } from "./error.ts";
-import { createShell, overlayKey, type Shell } from "./overlay/shell.ts";
-import type { ToolDefinition, WidgetDefinition } from "./types/definitions.ts";
-import type { ChatOverlay, ChatOverlayConfig, Theme } from "./types/overlay.ts";
+import type { Shell } from "./overlay/halves.ts";
+import { createShell, overlayKey } from "./overlay/shell.ts";
+import type {
+  ChatOverlay,
+  ChatOverlayConfig,
+  Theme,
+  ToolDefinition,
+  WidgetDefinition,
+} from "./types/overlay.ts";
 
 type MountConfig = ChatOverlayConfig & { el?: Element | string };
 

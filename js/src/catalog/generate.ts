@@ -2,13 +2,32 @@
 
 import { ChatOverlayError } from "../error.ts";
 import { declareWidget } from "../schema/index.ts";
+import type { WidgetDefinition } from "../types/overlay.ts";
 import type { WidgetDeclaration } from "../types/schema.ts";
-import type { CatalogOptions, GenerateOptions } from "./index.ts";
 import { builtin } from "./node.ts";
 import { writeProto } from "./proto.ts";
 import { byText, GENERATED, invalidCatalog, nameShapes } from "./shapes.ts";
 import { toolDefinitions } from "./tools.ts";
 import { writeTypeScript } from "./typescript.ts";
+
+export interface CatalogOptions {
+  readonly widgets: readonly WidgetDefinition[];
+  /** The protobuf package, `widgets.v1` by default. */
+  readonly package?: string;
+}
+
+export interface GenerateOptions {
+  /** Where to write each artifact. One without a path is skipped. */
+  readonly out: {
+    readonly manifest?: string;
+    readonly ts?: string;
+    /** Keep this file in version control: it is the record of the field numbers. */
+    readonly proto?: string;
+    readonly tools?: string;
+  };
+  /** Writes nothing, and rejects with `CATALOG_DRIFT` if a file is missing or out of date. */
+  readonly check?: boolean;
+}
 
 const MANIFEST_FORMAT = 1;
 

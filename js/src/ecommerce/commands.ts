@@ -4,8 +4,7 @@
  */
 
 import { ChatOverlayError } from "../error.ts";
-import type { ActionDefinition } from "../types/definitions.ts";
-import type { ChatOverlay } from "../types/overlay.ts";
+import type { ActionDefinition, ChatOverlay } from "../types/overlay.ts";
 import type { Money } from "./money.ts";
 import { type CartContents, countItems, type Line, list, moneySchema, record, text } from "./shapes.ts";
 

@@ -1,7 +1,6 @@
 /** The twelve widgets, their commands and the cart's context, as config to spread. */
 
-import type { ActionDefinition, CallContext, WidgetDefinition } from "../types/definitions.ts";
-import type { ChatOverlayConfig } from "../types/overlay.ts";
+import type { ActionDefinition, CallContext, ChatOverlayConfig, WidgetDefinition } from "../types/overlay.ts";
 import { type CartFollower, followCart, summarizeCart } from "./cart-context.ts";
 import { type Catalog, catalogResolvers } from "./catalog.ts";
 import { type Cart, cartCommands, handoffInput, openCheckout } from "./commands.ts";

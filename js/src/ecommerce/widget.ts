@@ -1,6 +1,6 @@
 /** Turns a commerce widget's design into a definition: drawn once when ready, then kept up with its actions. */
 
-import type { RenderContext, WidgetDefinition } from "../types/definitions.ts";
+import type { RenderContext, WidgetDefinition } from "../types/overlay.ts";
 import { h } from "./dom.ts";
 import { formatMoney, type Money } from "./money.ts";
 import { defaultStrings, type Strings } from "./strings.ts";

@@ -1,6 +1,7 @@
 /** Which changes of config need a new overlay, and which a new view. The rest is read when it is used. */
 
-import { overlayKey, type Shell } from "../overlay/shell.ts";
+import type { Shell } from "../overlay/halves.ts";
+import { overlayKey } from "../overlay/shell.ts";
 import type { ChatOverlayConfig } from "../types/overlay.ts";
 
 const tokenOf = ({ token, transport }: ChatOverlayConfig): unknown => token ?? Object(transport).token;

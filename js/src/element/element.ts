@@ -1,6 +1,7 @@
 /** `<chat-overlay>`: one overlay for as long as the element is in a document, configured by its attributes and properties. */
 
-import { createShell, type Shell } from "../overlay/shell.ts";
+import type { Shell } from "../overlay/halves.ts";
+import { createShell } from "../overlay/shell.ts";
 import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
 import { styleBox } from "./box.ts";
 import { identityOf, lookOf, replaceConfig } from "./config-change.ts";

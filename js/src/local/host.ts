@@ -2,7 +2,7 @@
 
 import { loadWasm, loadWorker, startWorker } from "../assets.ts";
 import { ChatOverlayError } from "../error.ts";
-import type { CallContext } from "../types/definitions.ts";
+import type { CallContext } from "../types/overlay.ts";
 import type { FromWorker, ToWorker, WorkerRequest } from "./messages.ts";
 
 export type { WorkerRequest };

@@ -1,7 +1,7 @@
 /** The tools that work on files and text in this browser. Their descriptions are written for the model. */
 
 import { ChatOverlayError } from "../error.ts";
-import type { ToolDefinition } from "../types/definitions.ts";
+import type { ToolDefinition } from "../types/overlay.ts";
 import { showChange, showPlan } from "./change-card.ts";
 import { type EmbedOptions, embedTasks } from "./embed/tasks.ts";
 import { change, checkOpfs, DEFAULT_ROOT, FILE_TIMEOUT_MS, filesHost, look } from "./operations.ts";

@@ -9,9 +9,9 @@ import type {
   UiEventFrame,
 } from "../types/transport.ts";
 import { codeOf, messageOf } from "./failure.ts";
+import type { Shell } from "./halves.ts";
 import type { Link } from "./link.ts";
 import type { Messages } from "./notices.ts";
-import type { Shell } from "./shell.ts";
 import { transportOf } from "./transport.ts";
 import { unwrap } from "./unwrap.ts";
 

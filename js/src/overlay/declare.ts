@@ -1,9 +1,8 @@
 /** Describes the page's definitions to the runtime. */
 
 import { declareWidget, toJsonSchema } from "../schema/index.ts";
-import type { ActionDefinition, ToolDefinition } from "../types/definitions.ts";
+import type { ActionDefinition, ToolDefinition, WidgetDefinition } from "../types/overlay.ts";
 import type { Failure } from "../types/state.ts";
-import type { Definitions } from "./definitions.ts";
 import { codeOf, messageOf } from "./failure.ts";
 import { withPatience } from "./patience.ts";
 
@@ -11,7 +10,7 @@ import { withPatience } from "./patience.ts";
 export type Declared = WeakMap<object, Promise<{ declaration?: object; failure?: Failure }>>;
 
 export async function declareAll(
-  definitions: Definitions,
+  definitions: { widgets: WidgetDefinition[]; tools: ToolDefinition[] },
   actions: Readonly<Record<string, ActionDefinition>>,
   declared: Declared,
   onError: (failure: Failure, cause: unknown) => void,

@@ -1,9 +1,9 @@
 /** The page's widgets, tools and actions: finding one, and describing them all to the runtime. */
 
-import type { ToolDefinition, WidgetDefinition } from "../types/definitions.ts";
+import type { ToolDefinition, WidgetDefinition } from "../types/overlay.ts";
 import type { Failure } from "../types/state.ts";
 import type { Declared } from "./declare.ts";
-import type { Shell } from "./shell.ts";
+import type { Shell } from "./halves.ts";
 
 /** Of two with the same key, the later one counts. */
 const distinct = <Item>(items: Item[], key: (item: Item) => string): Item[] => [

@@ -2,17 +2,19 @@
 
 import { ChatOverlayError } from "../error.ts";
 import { applyStandardSchema } from "../schema/index.ts";
-import type { CallContext } from "../types/definitions.ts";
+import type { CallContext, ToolDefinition, WidgetDefinition } from "../types/overlay.ts";
 import type { Failure, ToolCall, ToolProgress } from "../types/state.ts";
-import type { Definitions } from "./definitions.ts";
 import { codeOf, messageOf } from "./failure.ts";
+import type { Shell } from "./halves.ts";
 import type { Link } from "./link.ts";
-import type { Shell } from "./shell.ts";
 
 export interface HandlerHost {
   readonly shell: Shell;
   readonly link: Link;
-  readonly definitions: Definitions;
+  readonly definitions: {
+    widget(name: string, version?: string): WidgetDefinition | undefined;
+    tool(name: string): ToolDefinition | undefined;
+  };
   widgetVersion(id: string): string | undefined;
   progress(callId: string, progress: ToolProgress): void;
   diagnose(kind: string, detail: unknown): void;

@@ -4,9 +4,9 @@ import type { OverlayState, WidgetInstance } from "../types/state.ts";
 import type { ItemChange } from "../types/view.ts";
 import type { Definitions } from "./definitions.ts";
 import { messageOf } from "./failure.ts";
+import type { Shell } from "./halves.ts";
 import { isSame, Mirror, type Slot } from "./mirror.ts";
 import { notify } from "./notify.ts";
-import type { Shell } from "./shell.ts";
 
 export class Publisher {
   readonly mirror = new Mirror();

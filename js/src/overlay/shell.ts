@@ -4,72 +4,13 @@
  */
 
 import { ChatOverlayError } from "../error.ts";
-import type { ToolDefinition, WidgetDefinition } from "../types/definitions.ts";
-import type { ChatOverlay, ChatOverlayConfig, OverlayEvents } from "../types/overlay.ts";
-import type { OverlayState } from "../types/state.ts";
+import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
 import type { SessionstreamTransport } from "../types/transport.ts";
-import type { MountView } from "../types/view.ts";
-import { createLauncher, type Launcher } from "../view/launcher.ts";
+import { createLauncher } from "../view/launcher.ts";
 import { emptyState } from "./empty-state.ts";
+import { delegated, type Engine, type Shell } from "./halves.ts";
 import { notify } from "./notify.ts";
 import { stored } from "./stored.ts";
-
-const delegated = [
-  "send",
-  "command",
-  "stop",
-  "retry",
-  "cancel",
-  "approve",
-  "act",
-  "hydrate",
-  "prefetch",
-  "reset",
-  "edit",
-  "regenerate",
-  "showVersion",
-  "rate",
-  "attach",
-  "detach",
-  "readAttachment",
-  "listConversations",
-  "openConversation",
-  "renameConversation",
-  "deleteConversation",
-  "eraseConversations",
-] as const;
-
-/** The lazily loaded rest of the overlay. */
-export interface Engine extends Pick<ChatOverlay, (typeof delegated)[number] | "setContext" | "destroy"> {
-  call: ChatOverlay["tools"]["call"];
-  connect(): void;
-  /** The definitions, or who listens for diagnostics, have changed. */
-  redefine(): void;
-  showView(mountView: MountView, parts: Launcher): () => void;
-}
-
-export interface Shell {
-  readonly overlay: ChatOverlay;
-  config: ChatOverlayConfig;
-  state: OverlayState;
-  readonly widgets: Set<WidgetDefinition>;
-  readonly tools: Set<ToolDefinition>;
-  /** Patches from `setContext` that wait for the runtime. */
-  readonly patches: object[];
-  readonly listeners: Record<string, Set<(detail: never) => void> | undefined>;
-  /** Stems of storage keys: one for the relay, and one for this overlay. */
-  readonly keys: readonly [relay: string, overlay: string];
-  parts?: Launcher;
-  engine?: Engine;
-  destroyed?: boolean;
-  /** Until this is called, making the shell has had no effect. */
-  start(): void;
-  /** Waits for a chunk of the view and for the runtime, and reports a failure of either. */
-  load<Chunk>(chunk: Promise<Chunk>): Promise<[Chunk, Engine]>;
-  update(changes: Partial<OverlayState>): void;
-  emit<Name extends keyof OverlayEvents>(event: Name, detail: OverlayEvents[Name]): void;
-  report(error: ChatOverlayError): void;
-}
 
 /** The 1 is the format of all that is kept in Web Storage. */
 function relayKey({ transport, relay = "" }: ChatOverlayConfig): string {

@@ -3,8 +3,8 @@
 import type { ChatOverlayConfig } from "../types/overlay.ts";
 import type { ChatTransport, SessionstreamOptions } from "../types/transport.ts";
 import { messageOf } from "./failure.ts";
+import type { Shell } from "./halves.ts";
 import type { Messages } from "./notices.ts";
-import type { Shell } from "./shell.ts";
 
 type AnyTransport = Partial<SessionstreamOptions & ChatTransport>;
 

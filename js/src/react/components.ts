@@ -15,7 +15,7 @@ import {
 import { createPortal } from "react-dom";
 import { styleBox } from "../element/box.ts";
 import { lookOf } from "../element/config-change.ts";
-import type { Shell } from "../overlay/shell.ts";
+import type { Shell } from "../overlay/halves.ts";
 import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
 import { ConfigContext, ShellContext, useShell } from "./context.ts";
 import { useChatOverlay, useOverlayState } from "./hooks.ts";

@@ -2,7 +2,7 @@
 
 import { type Context, createContext, useContext } from "react";
 import { ChatOverlayError } from "../error.ts";
-import type { Shell } from "../overlay/shell.ts";
+import type { Shell } from "../overlay/halves.ts";
 import type { ChatOverlayConfig } from "../types/overlay.ts";
 
 export const ShellContext: Context<Shell | undefined> = createContext<Shell | undefined>(undefined);

@@ -3,8 +3,7 @@
 import { useEffect, useInsertionEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { defineTool, type ToolOptions } from "../define.ts";
 import { emptyState } from "../overlay/empty-state.ts";
-import type { ToolDefinition } from "../types/definitions.ts";
-import type { ChatOverlay } from "../types/overlay.ts";
+import type { ChatOverlay, ToolDefinition } from "../types/overlay.ts";
 import type { Schema } from "../types/schema.ts";
 import type { OverlayState } from "../types/state.ts";
 import { useShell } from "./context.ts";

@@ -2,16 +2,28 @@
 
 import type { OverlayState, ToolCall } from "../types/state.ts";
 import type { ViewHost } from "../types/view.ts";
+import type { Composer } from "../view/composer.ts";
 import { createConnectionBanner } from "../view/connection.ts";
 import type { ViewContext } from "../view/context.ts";
 import { el, icon } from "../view/dom.ts";
 import { type Changes, followChanges } from "../view/frames.ts";
 import { createInput } from "../view/input.ts";
 import { containKeys } from "../view/keyboard.ts";
+import type { Launcher } from "../view/launcher.ts";
 import { openView } from "../view/open.ts";
-import { createTranscript } from "../view/transcript.ts";
+import { createTranscript, type Transcript } from "../view/transcript.ts";
 import styles from "./pieces.css";
-import type { Neighbours, Piece } from "./placing.ts";
+
+export interface Neighbours {
+  bubble?: Launcher;
+  panel?: Launcher;
+  composer?: Composer;
+  transcript?: Transcript;
+  /** The panel's own content. While it has the focus, it holds it for the composer. */
+  body?: HTMLElement;
+}
+
+export type Piece = { kind: "messages" | "composer" } | { kind: "widget"; id: string };
 
 type Paint = (state: OverlayState, changes: Changes) => void;
 

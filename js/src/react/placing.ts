@@ -1,20 +1,8 @@
 /** Puts the view's parts into the elements that React renders, and lets the parts of one overlay find each other. */
 
-import type { Shell } from "../overlay/shell.ts";
-import type { Composer } from "../view/composer.ts";
-import { createLauncher, type Launcher } from "../view/launcher.ts";
-import type { Transcript } from "../view/transcript.ts";
-
-export interface Neighbours {
-  bubble?: Launcher;
-  panel?: Launcher;
-  composer?: Composer;
-  transcript?: Transcript;
-  /** The panel's own content. While it has the focus, it holds it for the composer. */
-  body?: HTMLElement;
-}
-
-export type Piece = { kind: "messages" | "composer" } | { kind: "widget"; id: string };
+import type { Shell } from "../overlay/halves.ts";
+import { createLauncher } from "../view/launcher.ts";
+import type { Neighbours, Piece } from "./pieces.ts";
 
 const neighbourhoods = new WeakMap<Shell, Neighbours>();
 

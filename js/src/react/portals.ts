@@ -16,8 +16,7 @@ import {
 } from "react";
 import { createPortal } from "react-dom";
 import { ChatOverlayError } from "../error.ts";
-import type { Rendered } from "../types/definitions.ts";
-import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
+import type { ChatOverlay, ChatOverlayConfig, Rendered } from "../types/overlay.ts";
 import { ConfigContext } from "./context.ts";
 
 type Renderer = (context: never) => ReactNode;

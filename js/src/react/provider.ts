@@ -10,7 +10,8 @@ import {
 } from "react";
 import { identityOf, replaceConfig } from "../element/config-change.ts";
 import { ChatOverlayError } from "../error.ts";
-import { createShell, type Shell } from "../overlay/shell.ts";
+import type { Shell } from "../overlay/halves.ts";
+import { createShell } from "../overlay/shell.ts";
 import { shells } from "../overlay/shells.ts";
 import type { ChatOverlay, ChatOverlayConfig } from "../types/overlay.ts";
 import { ConfigContext, ShellContext } from "./context.ts";

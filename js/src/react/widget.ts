@@ -2,8 +2,7 @@
 
 import type { ReactNode } from "react";
 import type { DeepReadonly, NoArguments, WidgetOptions } from "../define.ts";
-import type { RenderContext, WidgetDefinition } from "../types/definitions.ts";
-import type { ChatOverlay } from "../types/overlay.ts";
+import type { ChatOverlay, RenderContext, WidgetDefinition } from "../types/overlay.ts";
 import type { Infer, InferInput, Schema } from "../types/schema.ts";
 import { openPortal } from "./portals.ts";
 

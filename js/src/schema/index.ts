@@ -1,7 +1,7 @@
 /** Turns the integrator's schemas into JSON Schema, the one kind that the validator and the relay read. */
 
 import { ChatOverlayError } from "../error.ts";
-import type { WidgetDefinition } from "../types/definitions.ts";
+import type { WidgetDefinition } from "../types/overlay.ts";
 import type { Schema, WidgetDeclaration } from "../types/schema.ts";
 import type { Json } from "../types/state.ts";
 import type { MessageDescriptor } from "./protobuf.ts";

@@ -1,7 +1,6 @@
 /** The seam between the facade and the view. The view paints; it decides nothing. */
 
-import type { ToolDefinition, WidgetDefinition } from "./definitions.ts";
-import type { ChatOverlay, ChatOverlayConfig } from "./overlay.ts";
+import type { ChatOverlay, ChatOverlayConfig, ToolDefinition, WidgetDefinition } from "./overlay.ts";
 import type { Message, TimelineItem, ToolCall, WidgetInstance } from "./state.ts";
 
 /** One timeline item that is new or changed. `appended` is set when a message only grew by that text. */

@@ -1,9 +1,9 @@
 /** The message box, with Send and Stop. The user may type, and send, while an answer is running. */
 
 import type { Attachment, DraftAttachment } from "../types/state.ts";
-import { canSend, isRunning, type Part, type ViewContext } from "./context.ts";
+import { canSend, isRunning, orToast, type Part, type ViewContext } from "./context.ts";
 import { autoDirection, el, iconButton, whenChanged } from "./dom.ts";
-import { attachButton, loadAttachments, offers, orToast } from "./features.ts";
+import { attachButton, loadAttachments, offers } from "./features.ts";
 import { isComposing, keepTypingFromPage } from "./keyboard.ts";
 
 export interface Composer extends Part {

@@ -81,6 +81,10 @@ export function createViewContext(host: ViewHost, signal: AbortSignal, wording: 
   };
 }
 
+export function orToast(view: ViewContext, attempt: Promise<unknown>): void {
+  attempt.catch(() => view.toast(view.strings.actionFailed));
+}
+
 export function isRunning({ status }: OverlayState): boolean {
   return status !== "idle" && status !== "error";
 }

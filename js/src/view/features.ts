@@ -3,7 +3,7 @@
 import type { Feature } from "../types/overlay.ts";
 import type { Message } from "../types/state.ts";
 import type { SessionstreamTransport } from "../types/transport.ts";
-import type { ViewContext } from "./context.ts";
+import { orToast, type ViewContext } from "./context.ts";
 import { iconButton } from "./dom.ts";
 
 export const loadConversations = () => import("./conversations/index.ts");
@@ -16,10 +16,6 @@ export function offers({ host: { config } }: ViewContext, feature: Feature): boo
     config.features?.[feature] ??
     (!transport || (!!transport.url && !transport.send && !transport.commandUrl))
   );
-}
-
-export function orToast(view: ViewContext, attempt: Promise<unknown>): void {
-  attempt.catch(() => view.toast(view.strings.actionFailed));
 }
 
 export function conversationButtons(view: ViewContext): HTMLElement[] {

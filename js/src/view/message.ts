@@ -1,10 +1,10 @@
 /** One message: the user's as plain text, everyone else's as streaming markdown. */
 
 import type { Message } from "../types/state.ts";
-import type { ViewContext } from "./context.ts";
+import { orToast, type ViewContext } from "./context.ts";
 import { copyButton } from "./copy-button.ts";
 import { autoDirection, el, icon, scrollable } from "./dom.ts";
-import { loadEditing, messageButtons, orToast, showAttachments } from "./features.ts";
+import { loadEditing, messageButtons, showAttachments } from "./features.ts";
 import { MarkdownStream } from "./markdown/index.ts";
 
 export class MessageView {

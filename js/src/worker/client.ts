@@ -5,7 +5,7 @@
  */
 
 import { ChatOverlayError } from "../error.ts";
-import type { CallContext, ToolDefinition } from "../types/definitions.ts";
+import type { CallContext, ToolDefinition } from "../types/overlay.ts";
 import type { Reply, Request } from "./messages.ts";
 
 type Source = NonNullable<ToolDefinition["worker"]>;

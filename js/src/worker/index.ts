@@ -1,7 +1,7 @@
 /** `chat-overlay/worker`: runs the integrator's own tools in a web worker. */
 
 import { ChatOverlayError } from "../error.ts";
-import type { CallContext, ToolDefinition } from "../types/definitions.ts";
+import type { CallContext, ToolDefinition } from "../types/overlay.ts";
 import type { Reply, Request } from "./messages.ts";
 
 export type { CallContext };

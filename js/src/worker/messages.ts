@@ -1,6 +1,6 @@
 /** What a page and a `serveTools` worker say to each other. Other messages on the worker are left alone. */
 
-import type { CallContext } from "../types/definitions.ts";
+import type { CallContext } from "../types/overlay.ts";
 import type { Json, ToolProgress } from "../types/state.ts";
 
 export type Request =

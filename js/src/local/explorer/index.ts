@@ -1,21 +1,8 @@
 /** The file explorer's public face. Its code and styles load when it is first mounted. */
 
-import type { LanguageOptions } from "../../types/wording.ts";
-import type { EmbedOptions } from "../embed/tasks.ts";
+import type { Explorer, ExplorerOptions } from "./options.ts";
 
-export interface ExplorerOptions extends EmbedOptions, LanguageOptions {
-  /** The OPFS folder to show: the `root` given to `localTools`. */
-  readonly root?: string;
-  readonly colorScheme?: "auto" | "light" | "dark";
-  /** Called when the user opens a file. Return `true` if the page shows it itself, in place of the preview. */
-  onOpen?(file: { path: string; line?: number }): boolean | undefined;
-}
-
-export interface Explorer {
-  /** Opens the folders above `path` and selects it. */
-  reveal(path: string): Promise<void>;
-  destroy(): void;
-}
+export type { Explorer, ExplorerOptions };
 
 /** Appends a file explorer to `target`, an element or a selector, and fills its height. */
 export async function mountExplorer(

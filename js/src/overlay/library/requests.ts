@@ -1,8 +1,8 @@
 /** Requests to the relay that need no outbox, made with the runtime's token. */
 
 import { ChatOverlayError } from "../../error.ts";
+import type { Shell } from "../halves.ts";
 import type { Requests } from "../notices.ts";
-import type { Shell } from "../shell.ts";
 import type { stored } from "../stored.ts";
 import type { settingsOf } from "../transport.ts";
 

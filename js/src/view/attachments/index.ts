@@ -1,9 +1,8 @@
 /** Attached files: the tray in the message box, the files of a sent message, and the target for a drop. */
 
 import type { Attachment } from "../../types/state.ts";
-import type { ViewContext } from "../context.ts";
+import { orToast, type ViewContext } from "../context.ts";
 import { button, el, icon } from "../dom.ts";
-import { orToast } from "../features.ts";
 import styles from "./attachments.css";
 import { describe, download, drawImage, fileIcon, isImage, showEnlarged } from "./preview.ts";
 import { stringsOf } from "./strings.ts";

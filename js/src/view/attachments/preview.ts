@@ -1,9 +1,8 @@
 /** Shows and saves a file. Its bytes only ever become pixels or a download, so nothing in it can run. */
 
 import type { Attachment } from "../../types/state.ts";
-import type { ViewContext } from "../context.ts";
+import { orToast, type ViewContext } from "../context.ts";
 import { autoDirection, el, icon, iconButton } from "../dom.ts";
-import { orToast } from "../features.ts";
 import { stringsOf } from "./strings.ts";
 
 const DOCUMENT = "M14 3H6v18h12V7zm0 0v4h4M9 12h6m-6 4h6";

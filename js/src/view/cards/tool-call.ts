@@ -1,6 +1,6 @@
 /** One tool call: an approval card while it waits, then a line of activity with details on demand. */
 
-import type { ToolDefinition } from "../../types/definitions.ts";
+import type { ToolDefinition } from "../../types/overlay.ts";
 import type { ToolCall, ToolProgress, ToolResult } from "../../types/state.ts";
 import { guarded, type ViewContext } from "../context.ts";
 import { autoDirection, el, type Icon, icon, scrollable, whenChanged } from "../dom.ts";

@@ -1,7 +1,7 @@
 /** Runs one widget's renderers. Whatever goes wrong in them, only this card falls back. */
 
 import { ChatOverlayError } from "../../error.ts";
-import type { RenderContext, Rendered, WidgetDefinition } from "../../types/definitions.ts";
+import type { RenderContext, Rendered, WidgetDefinition } from "../../types/overlay.ts";
 import type { Failure, ToolCall, WidgetInstance } from "../../types/state.ts";
 import { guarded, type ViewContext } from "../context.ts";
 import { el, icon, scrollable, whenChanged } from "../dom.ts";

@@ -1,9 +1,8 @@
 /** One conversation in the list: open it, rename it, or delete it. */
 
 import type { Conversation } from "../../types/state.ts";
-import type { ViewContext } from "../context.ts";
+import { orToast, type ViewContext } from "../context.ts";
 import { autoDirection, button, el, icon } from "../dom.ts";
-import { orToast } from "../features.ts";
 import { openPrompt, type Prompt } from "../prompt/index.ts";
 import { stringsOf } from "./strings.ts";
 

@@ -1,9 +1,8 @@
 /** The ‹ 1/2 › pagers under a user's message: one for its edits, and one for the answers that follow it. */
 
 import type { Message, Versions } from "../../types/state.ts";
-import type { ViewContext } from "../context.ts";
+import { orToast, type ViewContext } from "../context.ts";
 import { el, iconButton } from "../dom.ts";
-import { orToast } from "../features.ts";
 import { stringsOf } from "./strings.ts";
 
 type Side = "edit" | "answer";

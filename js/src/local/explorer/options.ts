@@ -1,0 +1,18 @@
+/** What the explorer is given, and what it gives back. */
+
+import type { LanguageOptions } from "../../types/wording.ts";
+import type { EmbedOptions } from "../embed/tasks.ts";
+
+export interface ExplorerOptions extends EmbedOptions, LanguageOptions {
+  /** The OPFS folder to show: the `root` given to `localTools`. */
+  readonly root?: string;
+  readonly colorScheme?: "auto" | "light" | "dark";
+  /** Called when the user opens a file. Return `true` if the page shows it itself, in place of the preview. */
+  onOpen?(file: { path: string; line?: number }): boolean | undefined;
+}
+
+export interface Explorer {
+  /** Opens the folders above `path` and selects it. */
+  reveal(path: string): Promise<void>;
+  destroy(): void;
+}
