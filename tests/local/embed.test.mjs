@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
+import { seeded } from "../sdk/history.mjs";
 import { dist, startSite } from "../support/browser.mjs";
-import { hubFolder, modelFolder } from "../support/embedding-model.mjs";
+import { hubFolder, modelFolder, withoutRelaxedSimd } from "../support/embedding-model.mjs";
 import { firefoxProgram, launchFirefox } from "../support/firefox.mjs";
 import { localPages, setUpPage } from "./page.mjs";
 
@@ -42,6 +43,26 @@ test("vectors match ONNX Runtime's, with accents, other scripts and text that is
     assert.ok(Math.abs(1 - cosine) < 1e-4, `${cosine} for ${texts[index]}`);
   }
   assert.deepEqual((await task("embed", { text: texts[1] })).vectors, [vectors[1]]);
+});
+
+test("a browser without relaxed SIMD gets another module, and the very same vectors", async (t) => {
+  const words = (await readFile(join(folder, "vocab.txt"), "utf8")).split("\n");
+  const random = seeded(1);
+  const text = (_, length) => Array.from({ length }, () => words[random(words.length)]).join(" ");
+  const all = [...texts, ...Array.from({ length: 20 }, text)];
+  const run = async (inPage) => {
+    const { page } = await open(t, { inPage });
+    return page.evaluate(async (texts) => {
+      let worker;
+      const annotate = (facts) => ({ worker } = facts);
+      const { vectors } = await call("wasm.run_task", { task: "embed", args: { texts } }, { annotate });
+      return { worker, vectors: JSON.stringify(vectors) };
+    }, all);
+  };
+  const [relaxed, plain] = [await run(), await run(withoutRelaxedSimd)];
+  assert.deepEqual([relaxed.worker, plain.worker], ["embed-relaxed", "embed"]);
+  assert.ok(relaxed.vectors === plain.vectors);
+  assert.ok(Math.min(...cosines(JSON.parse(plain.vectors))) > 0.985);
 });
 
 test("Firefox gets the same vectors, and keeps the model and the index", {

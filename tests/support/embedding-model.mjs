@@ -29,3 +29,8 @@ export async function modelFolder(extra = []) {
   }
   return folder;
 }
+
+/** Runs in the page, which then finds no relaxed SIMD. */
+export function withoutRelaxedSimd() {
+  WebAssembly.validate = () => false;
+}

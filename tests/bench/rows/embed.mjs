@@ -6,7 +6,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { brotliCompressSync, constants } from "node:zlib";
 import { dist, openPage, startSite } from "../../support/browser.mjs";
-import { modelFolder } from "../../support/embedding-model.mjs";
+import { modelFolder, withoutRelaxedSimd } from "../../support/embedding-model.mjs";
 import { inTurn, medianOf } from "../harness/measure.mjs";
 import { peerFolder } from "../harness/peers.mjs";
 import { shareOfBest } from "../harness/targets.mjs";
@@ -77,9 +77,12 @@ export default async function embed({ scope, browser, full }) {
   const cdn = await startSite(scope, { folder: dist });
   const site = await startSite(scope, { folder: peerFolder, pages: { "/": "<!doctype html>" } });
   const page = await openPage(scope, browser);
-  await page.goto(site.origin);
   const workerSource = `(${peerWorker})()`;
-  await page.evaluate(setUp, { cdn: cdn.origin, hub: hub.origin, files: peerFiles, workerSource });
+  const load = async () => {
+    await page.goto(site.origin);
+    await page.evaluate(setUp, { cdn: cdn.origin, hub: hub.origin, files: peerFiles, workerSource });
+  };
+  await load();
 
   const words = writer();
   const passages = Array.from({ length: 10 * PASSAGES }, (_, index) => words(20 + ((index * 37) % 61)));
@@ -121,9 +124,24 @@ export default async function embed({ scope, browser, full }) {
     ours: await measure({ quantized: false }, other, 1),
   };
 
+  await page.addInitScript(withoutRelaxedSimd);
+  await load();
+  const what = "The same in a browser without relaxed SIMD";
+  const plain = { ...quantized, what, ours: await measure({ quantized: true }) };
+
+  // A browser fetches one of the two modules.
   const ourFiles = (await readdir(join(dist, "cdn"))).filter((name) => /embed.*\.(js|wasm)$/.test(name));
-  const ourBytes = await brotliBytes(ourFiles.map((name) => join(dist, "cdn", name)));
+  const bytesOf = (isRelaxed) =>
+    brotliBytes(
+      ourFiles.filter((name) => /relaxed/.test(name) === isRelaxed).map((name) => join(dist, "cdn", name)),
+    );
+  const ourBytes = Math.max(await bytesOf(true), await bytesOf(false));
   const peerBytes = await brotliBytes(Object.values(peerFiles).map((path) => join(peerFolder, path)));
   const peers = { "transformers.js": peerBytes / 1e3 };
-  return [float, quantized, { what: "The code for that", unit: "KB", ours: ourBytes / 1e3, peers, must }];
+  return [
+    float,
+    quantized,
+    plain,
+    { what: "The code for that", unit: "KB", ours: ourBytes / 1e3, peers, must },
+  ];
 }

@@ -5,5 +5,6 @@
 #[cfg(target_arch = "wasm32")]
 mod browser;
 pub mod index;
+pub mod model;
 pub mod passages;
 pub mod wordpiece;

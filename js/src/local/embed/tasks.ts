@@ -26,7 +26,20 @@ export interface EmbedRequest extends WorkerRequest {
 
 const hub = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main";
 
-const host = /* @__PURE__ */ new WorkerHost("embed");
+/** A module of one function, `(v128) -> v128`, whose body is a `i32x4.relaxed_dot_i8x16_i7x16_add_s`. */
+const relaxedProbe =
+  "\0asm\x01\0\0\0\x01\x06\x01\x60\x01\x7b\x01\x7b\x03\x02\x01\0\x0a\x0d\x01\x0b\0\x20\0\x20\0\x20\0\xfd\x93\x02\x0b";
+
+let chosenHost: WorkerHost | undefined;
+
+/** The two modules give the same vectors. */
+function host(): WorkerHost {
+  if (!chosenHost) {
+    const probe = Uint8Array.from(relaxedProbe, (byte) => byte.charCodeAt(0));
+    chosenHost = new WorkerHost(globalThis.WebAssembly?.validate(probe) ? "embed-relaxed" : "embed");
+  }
+  return chosenHost;
+}
 
 function sourceOf({ url = hub, quantized = false }: EmbedOptions["model"] = {}): ModelSource {
   // Resolved here, since a worker that starts from a blob has no base URL.
@@ -50,12 +63,12 @@ export function embedTasks(options: EmbedOptions): Record<"embed" | "search", Ta
     timeoutMs: 600_000,
     async run(request, call) {
       // A task's timeout is for its work: the first download may take much longer.
-      await host.request(at("prepare", request), { ...call, timeoutMs: undefined });
-      return host.request(at("run", request), call);
+      await host().request(at("prepare", request), { ...call, timeoutMs: undefined });
+      return host().request(at("run", request), call);
     },
     async prefetch({ model }) {
-      await host.prefetch();
-      if (model) await host.request(at("keep", { op: "", root: "", caller: "host", args: {} }));
+      await host().prefetch();
+      if (model) await host().request(at("keep", { op: "", root: "", caller: "host", args: {} }));
     },
   });
   return {

@@ -4,7 +4,8 @@ use chat_storage::{Code, Error, Result, worker};
 use js_sys::Function;
 use serde::{Deserialize, Serialize};
 
-use super::encoder::{DIMENSIONS, Encoder};
+use super::encoder::Encoder;
+use crate::model::DIMENSIONS;
 
 const MAX_TEXTS: usize = 10_000;
 

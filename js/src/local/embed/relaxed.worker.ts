@@ -1,0 +1,4 @@
+import init, { Job, Model } from "../../../generated/embed-relaxed.js";
+import { serveEmbeddings } from "./serve.ts";
+
+serveEmbeddings({ default: init, Job, Model });
