@@ -101,6 +101,8 @@ pub struct Timeline {
     entities: Vec<Entity>,
     /// For each kind, id → index. A JSON map, as the page carries its code anyway.
     places: [Map<String, Value>; KIND_COUNT],
+    /// The entity that was changed last, which the next event is likely to change again.
+    recent: usize,
     snapshot_ordinal: Option<u64>,
     ordinal: u64,
 }
@@ -160,6 +162,13 @@ impl Timeline {
     }
 
     pub fn position(&self, kind: Kind, id: &str) -> Option<usize> {
+        if self
+            .entities
+            .get(self.recent)
+            .is_some_and(|Entity { body, .. }| body.kind() == kind && body.id() == id)
+        {
+            return Some(self.recent);
+        }
         Some(self.places[kind as usize].get(id)?.as_u64()? as usize)
     }
 
@@ -167,8 +176,26 @@ impl Timeline {
         Some(&self.entities[self.position(kind, id)?].body)
     }
 
+    fn is_stale(&self, ordinal: u64) -> bool {
+        self.snapshot_ordinal.is_some_and(|snapshot| ordinal <= snapshot) || ordinal < self.ordinal
+    }
+
+    /// Folds a `message.patch` that appends to a message, and returns its index. If there is no such message,
+    /// or the patch is stale, nothing happens.
+    pub fn append(&mut self, ordinal: u64, id: &str, text: &str) -> Option<usize> {
+        let index = self.position(Kind::Message, id)?;
+        if self.is_stale(ordinal) {
+            return None;
+        }
+        let entity = &mut self.entities[index];
+        let Body::Message(message) = &mut entity.body else { return None };
+        message.content.push_str(text);
+        (entity.updated_ordinal, self.ordinal, self.recent) = (ordinal, ordinal, index);
+        Some(index)
+    }
+
     pub fn apply(&mut self, ordinal: u64, event: &UiEvent) -> Applied {
-        if Some(ordinal) <= self.snapshot_ordinal || ordinal < self.ordinal {
+        if self.is_stale(ordinal) {
             return Applied::Stale;
         }
         self.ordinal = ordinal;
@@ -185,6 +212,12 @@ impl Timeline {
             UiEvent::StatusSet(run) => Body::Run(run.clone()),
             UiEvent::SuggestionsSet(suggestions) => Body::Suggestions(suggestions.clone()),
             UiEvent::ContextSet(context) => Body::Context(context.clone()),
+            UiEvent::MessagePatch(patch)
+                if patch.mode() == message_patch::Mode::Append
+                    && let Some(index) = self.append(ordinal, &patch.id, &patch.text_patch) =>
+            {
+                return Applied::Updated(index);
+            }
             // Text must not be lost because a server left out the upsert before it.
             UiEvent::MessagePatch(patch) if self.position(Kind::Message, &patch.id).is_none() => {
                 Body::Message(v1::Message {
@@ -237,14 +270,12 @@ impl Timeline {
 
     fn change(&mut self, kind: Kind, id: &str, event: &UiEvent) -> Applied {
         let Some(index) = self.position(kind, id) else { return Applied::Nothing };
+        self.recent = index;
         let entity = &mut self.entities[index];
         entity.updated_ordinal = self.ordinal;
         match (&mut entity.body, event) {
             (Body::Message(message), UiEvent::MessagePatch(patch)) => {
-                if patch.mode() != message_patch::Mode::Append {
-                    message.content.clear();
-                }
-                message.content.push_str(&patch.text_patch);
+                message.content = patch.text_patch.clone();
             }
             (Body::Widget(widget), UiEvent::WidgetPatch(change)) => {
                 let props = &mut widget.props.get_or_insert_default().0;

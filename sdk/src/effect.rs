@@ -1,12 +1,21 @@
 //! What a driver tells the runtime, and what the runtime asks of it.
 
-use chat_proto::v1::{Failure, MessagePatch};
+use chat_proto::v1::Failure;
 use serde_json::Value;
 
 use crate::fields::{Fields, decode, failure};
 
 /// Milliseconds since 1970, on a clock that does not go back.
 pub type Millis = u64;
+
+/// A `message.patch` frame that appends, for [`crate::Runtime::append`].
+pub struct Delta<'a> {
+    pub stream: u32,
+    pub session: &'a str,
+    pub ordinal: u64,
+    pub id: &'a str,
+    pub text: &'a str,
+}
 
 #[cfg_attr(not(target_arch = "wasm32"), derive(Clone, Debug, PartialEq))]
 pub enum Input {
@@ -29,13 +38,6 @@ pub enum Input {
         stream: u32,
         frame: Value,
         is_translated: bool,
-    },
-    /// A `message.patch` frame that the driver has decoded. Only while [`crate::Runtime::takes_deltas`].
-    Delta {
-        stream: u32,
-        session: String,
-        ordinal: u64,
-        patch: MessagePatch,
     },
     Closed {
         stream: u32,

@@ -23,6 +23,6 @@ mod runtime;
 mod store;
 
 pub use config::Config;
-pub use effect::{Channel, Effect, Input, Millis, Reply, Route};
+pub use effect::{Channel, Delta, Effect, Input, Millis, Reply, Route};
 pub use event_stream::EventStream;
 pub use runtime::Runtime;

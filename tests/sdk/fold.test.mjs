@@ -84,3 +84,40 @@ test("an unknown event, an unknown kind and a malformed payload are skipped", as
     ["kept"],
   );
 });
+
+test("a delta gives the same state by the short way as by the general one", async () => {
+  const texts = [
+    "plain",
+    "plain",
+    "café 🥾",
+    "\ud83e",
+    "\ud83e",
+    "\ufffd",
+    "",
+    "é".repeat(1365),
+    "x".repeat(70_000),
+  ];
+  const events = [
+    ...texts.map((textPatch) => ({ payload: { id: "m", textPatch } })),
+    { payload: { id: "__proto__", textPatch: "a" } },
+    { payload: { id: "__proto__", textPatch: "b" } },
+    { payload: { id: "m", textPatch: 7 } },
+    { payload: { id: "m", textPatch: "c", mode: "sideways" } },
+    { payload: { id: "m", textPatch: "stale" }, eventOrdinal: "1" },
+    { payload: { id: "m", textPatch: "d" }, name: "message.patches" },
+    { payload: { id: "m", textPatch: "e" }, eventOrdinal: "0099" },
+    { payload: { id: "m", textPatch: "f" }, eventOrdinal: "18446744073709551615" },
+    { payload: { id: "m", textPatch: "anew", mode: "replace" }, eventOrdinal: "18446744073709551615" },
+  ];
+  const [short, general] = await Promise.all([createOverlayStore(), createOverlayStore()]);
+  for (const [index, event] of events.entries()) {
+    const { eventOrdinal, ...rest } = { eventOrdinal: `${index + 1}`, name: "message.patch", ...event };
+    short.applyUIEvent({ eventOrdinal, ...rest });
+    general.applyUIEvent({ event_ordinal: eventOrdinal, ...rest });
+    assert.deepEqual(short.selectMessages(), general.selectMessages(), `event ${index}`);
+  }
+  assert.deepEqual(
+    short.selectMessages().map(({ content }) => content),
+    ["anew", "ab"],
+  );
+});

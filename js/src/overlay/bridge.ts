@@ -34,18 +34,19 @@ export class TransportBridge {
     // Unless the page named the session, our id is made up, and the transport's first snapshot may give its own.
     let alias = this.#shell.config.session?.id;
     const own = <Item extends Snapshot>(item: Item): Item =>
-      item.sessionId === alias ? { ...item, sessionId } : item;
+      alias !== sessionId && item.sessionId === alias ? { ...item, sessionId } : item;
     const connect = async (): Promise<Disconnect> =>
       transportOf(this.#shell.config).connect?.({
         sessionId,
         onSnapshot: (frame) => {
           const snapshot = unwrap(frame, "snapshot");
           alias ??= snapshot.sessionId;
-          receive({ snapshot: this.#mapSnapshot(own(snapshot)) });
+          receive("snapshot", this.#mapSnapshot(own(snapshot)));
         },
         onEvent: (frame) => {
           const event = own(unwrap(frame, "uiEvent"));
-          for (const uiEvent of this.#translate(event, this.#shell.config.mapEvent)) receive({ uiEvent });
+          if (this.#shell.config.mapEvent) this.#mapEvent(event, receive);
+          else receive("uiEvent", event);
         },
         onError,
       });
@@ -70,11 +71,13 @@ export class TransportBridge {
   }
 
   map(stream: number, kind: string, body: object): void {
-    const frames =
-      kind === "snapshot"
-        ? [{ snapshot: this.#mapSnapshot(body) }]
-        : this.#translate(body as UiEventFrame, this.#shell.config.mapEvent).map((uiEvent) => ({ uiEvent }));
-    for (const frame of frames) this.#link.receiver(stream)(frame);
+    const receive = this.#link.receiver(stream);
+    if (kind === "snapshot") receive(kind, this.#mapSnapshot(body));
+    else this.#mapEvent(body as UiEventFrame, receive);
+  }
+
+  #mapEvent(event: UiEventFrame, receive: ReturnType<Link["receiver"]>): void {
+    for (const mapped of this.#translate(event, this.#shell.config.mapEvent)) receive("uiEvent", mapped);
   }
 
   #mapSnapshot(snapshot: { entities?: readonly SnapshotEntity[] }): object {

@@ -8,6 +8,7 @@ import type { Runtime } from "../../generated/sdk.js";
 import { loadWasm } from "../assets.ts";
 import { ChatOverlayError } from "../error.ts";
 import type { Failure } from "../types/state.ts";
+import { Mailbox } from "./mailbox.ts";
 import type { Messages, Notice, Requests } from "./notices.ts";
 
 type Call = [name: string, id: string, json: string];
@@ -25,6 +26,7 @@ export interface LinkOwner {
 /** A fault that comes back at once would otherwise restart the runtime without end. */
 const MAX_TRAPS_PER_MINUTE = 3;
 
+const resolved = Promise.resolve();
 const { timeOrigin } = performance;
 const now = (): number => timeOrigin + performance.now();
 
@@ -40,11 +42,14 @@ export class Link {
   >();
   #waiting: Call[] = [];
   #runtime?: Runtime;
+  #mailbox = new Mailbox();
   #resources = new Map<string, () => void>();
   #loading = false;
   #away = false;
   #destroyed = false;
-  #woken = false;
+  #isScheduled = false;
+  /** The runtime has work to do. A delta leaves it none. */
+  #isWoken = false;
   #clientId = "";
   #traps: number[] = [];
 
@@ -68,10 +73,17 @@ export class Link {
   }
 
   /** The same for the frames of one stream. */
-  receiver(stream: number): (frame: object) => void {
+  receiver(stream: number): (kind: "snapshot" | "uiEvent", body: object) => void {
     const runtime = this.#runtime;
-    return (frame) => {
-      if (runtime === this.#runtime) this.#enter(() => runtime?.frame(now(), stream, frame));
+    return (kind, body) => {
+      if (!runtime || runtime !== this.#runtime) return;
+      try {
+        if (kind === "uiEvent" && this.#mailbox.offer(runtime, stream, body)) return this.#schedule();
+        runtime.frame(now(), stream, { [kind]: body });
+        this.#wake();
+      } catch (cause) {
+        this.#recover(cause);
+      }
     };
   }
 
@@ -108,8 +120,10 @@ export class Link {
       if (this.#away || this.#destroyed) return;
       const restarts = this.#clientId;
       this.#clientId = randomId();
+      this.#mailbox = new Mailbox();
       const runtime = new Runtime(
         JSON.stringify({ ...this.#owner.settings(), clientId: this.#clientId, restarts }),
+        this.#mailbox,
       );
       this.#resources = new Map();
       runtime.start(this.#wake, this.#resources);
@@ -136,12 +150,8 @@ export class Link {
   }
 
   #call(call: Call): void {
-    this.#enter(() => this.#runtime?.call(now(), ...call));
-  }
-
-  #enter(use: () => void): void {
     try {
-      use();
+      this.#runtime?.call(now(), ...call);
       this.#wake();
     } catch (cause) {
       this.#recover(cause);
@@ -149,21 +159,28 @@ export class Link {
   }
 
   readonly #wake = (): void => {
-    if (this.#woken) return;
-    this.#woken = true;
-    // Not an animation frame: hidden tabs must still run tools and acknowledge.
-    Promise.resolve().then(this.#drain);
+    this.#isWoken = true;
+    this.#schedule();
   };
 
+  #schedule(): void {
+    // Not an animation frame: hidden tabs must still run tools and acknowledge.
+    if (!this.#isScheduled) resolved.then(this.#drain);
+    this.#isScheduled = true;
+  }
+
   readonly #drain = (): void => {
-    this.#woken = false;
-    let notices: Notice[] | undefined;
-    try {
-      notices = this.#runtime?.drain(now());
-    } catch (cause) {
-      this.#recover(cause);
+    this.#isScheduled = false;
+    if (this.#isWoken) {
+      this.#isWoken = false;
+      try {
+        this.#runtime?.drain(now());
+      } catch (cause) {
+        this.#recover(cause);
+      }
     }
-    if (notices?.length) this.#owner.receive(notices);
+    const notices = this.#mailbox.take();
+    if (notices && this.#runtime) this.#owner.receive(notices);
   };
 
   readonly #onPageEvent = ({ type }: Event): void => {

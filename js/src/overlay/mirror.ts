@@ -3,7 +3,7 @@
 import { ChatOverlayError } from "../error.ts";
 import type { Json, Message, OverlayState, TimelineItem, ToolCall, WidgetInstance } from "../types/state.ts";
 import type { ItemChange } from "../types/view.ts";
-import type { EntityKind, Notice, PatchOperation } from "./notices.ts";
+import type { EntityKind, Notice, PatchOperation, TextNotice } from "./notices.ts";
 import { Records } from "./record.ts";
 
 type Fields = Record<string, unknown>;
@@ -60,10 +60,7 @@ export class Mirror {
     switch (notice[0]) {
       case "text": {
         const grown = this.dirty.has(slot) ? this.dirty.get(slot) : "";
-        // A plain copy is several times faster than one with overrides.
-        slot.fields = { ...slot.fields };
-        slot.fields.content += notice[3];
-        slot.fields.updatedOrdinal = notice[2];
+        lengthen(slot, notice);
         this.#touch(slot, grown === undefined ? grown : grown + notice[3]);
         break;
       }
@@ -106,6 +103,14 @@ export class Mirror {
         return false;
     }
     return true;
+  }
+
+  /** Applies and commits a delta in one step, and returns its message. Only while no slot is dirty. */
+  append(notice: TextNotice): TimelineItem {
+    const slot = this.slots[notice[1]] as Slot;
+    slot.item = lengthen(slot, notice);
+    this.records.message.set(slot.item as never);
+    return slot.place;
   }
 
   change(changes: StateChanges): void {
@@ -184,6 +189,15 @@ export class Mirror {
   #record(slot: Slot): void {
     this.records[slot.place.kind].set(slot.item as never);
   }
+}
+
+function lengthen(slot: Slot, notice: TextNotice): Fields {
+  // A plain copy is several times faster than one with overrides.
+  const fields = { ...slot.fields };
+  fields.content += notice[3];
+  fields.updatedOrdinal = notice[2];
+  slot.fields = fields;
+  return fields;
 }
 
 /** Applies an operation to a copy of the containers on its path. */

@@ -15,11 +15,13 @@ export type EntityKind = "Message" | "Widget" | "ToolCall" | "Run" | "Suggestion
 /** Set (0), append (1) or remove (2), at a path that is known to lead somewhere. */
 export type PatchOperation = [op: 0 | 1 | 2, path: string[], value: Json];
 
+export type TextNotice = [name: "text", index: number, ordinal: Ordinal, appended: string];
+
 /** What changes the state. An index counts the entities since the last `timeline`. */
 export type StateNotice =
   | [name: "timeline", snapshotOrdinal: Ordinal, hydrated: boolean]
   | [name: "entity", index: number, kind: EntityKind, fields: Record<string, unknown>]
-  | [name: "text", index: number, ordinal: Ordinal, appended: string]
+  | TextNotice
   | [name: "patch", index: number, ordinal: Ordinal, operations: PatchOperation[]]
   | [name: "problem", index: number, problem: Failure | null]
   | [name: "result", index: number, keptInTheBrowser: ToolResult]

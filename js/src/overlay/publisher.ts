@@ -6,6 +6,7 @@ import type { Definitions } from "./definitions.ts";
 import { messageOf } from "./failure.ts";
 import type { Shell } from "./halves.ts";
 import { isSame, Mirror, type Slot } from "./mirror.ts";
+import type { TextNotice } from "./notices.ts";
 import { notify } from "./notify.ts";
 
 export class Publisher {
@@ -32,10 +33,24 @@ export class Publisher {
 
   /** Subscribed to the shell, so that the view also hears of what the shell changes. */
   readonly tellView = (): void => {
-    const [items, replaced] = this.#unseen ?? [[], false];
+    const unseen = this.#unseen;
     this.#unseen = undefined;
-    if (this.viewListeners.size) notify(this.viewListeners, items, replaced);
+    if (this.viewListeners.size) notify(this.viewListeners, unseen?.[0] ?? [], !!unseen?.[1]);
   };
+
+  /** Publishes a delta that came alone, as most do. Returns false if it must join other changes. */
+  publishText(notice: TextNotice): boolean {
+    const { mirror } = this;
+    if (this.#isHeld || mirror.dirty.size) return false;
+    const { kind, id } = mirror.append(notice);
+    if (this.#unseen) this.tellView();
+    if (this.viewListeners.size) this.#unseen = [[{ kind, id, appended: notice[3] }], false];
+    const state = { ...this.#shell.state };
+    state.messages = mirror.records.message.record();
+    this.#shell.state = state;
+    this.#shell.emit("state" as "open", undefined);
+    return true;
+  }
 
   publish(): void {
     if (this.#holdForSchemas()) return;

@@ -20,9 +20,11 @@ export class Records<Item extends { readonly id: string; readonly status?: strin
     const isGrowing = item.status === "streaming" && this.#items.has(id);
     this.#items.set(id, item);
     this.#record = undefined;
-    if (this.#base && this.#items.size <= COPY_LIMIT) {
-      this.#base = { ...this.#base, [id]: item };
-    } else if (isGrowing && this.#recent.size < COPY_LIMIT) {
+    if (this.#base && this.#items.size <= COPY_LIMIT && id !== "__proto__") {
+      // A plain copy is several times faster than one with overrides.
+      this.#base = { ...this.#base };
+      this.#base[id] = item;
+    } else if (isGrowing && this.#items.size > COPY_LIMIT && this.#recent.size < COPY_LIMIT) {
       this.#recent = new Map(this.#recent).set(id, item);
     } else {
       this.#base = undefined;

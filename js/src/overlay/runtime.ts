@@ -84,6 +84,8 @@ export function startEngine(shell: Shell): Engine {
   };
 
   function receive(notices: Notice[]): void {
+    const first = notices[0] as Notice;
+    if (notices.length === 1 && first[0] === "text" && publisher.publishText(first)) return;
     for (const notice of notices) {
       // After a sign-out the runtime rests, and a restart must not wake it.
       if (notice[0] === "connection" && notice[1] === "idle") isWanted = false;

@@ -5,8 +5,8 @@ import { loadWasm, setAssetFolder } from "../assets.ts";
 import type { Message, OverlayState, ToolCall, WidgetInstance } from "../types/state.ts";
 import type { Snapshot, UiEventFrame } from "../types/transport.ts";
 import { emptyState } from "./empty-state.ts";
+import { Mailbox } from "./mailbox.ts";
 import { Mirror } from "./mirror.ts";
-import type { Notice } from "./notices.ts";
 import { notify } from "./notify.ts";
 import { unwrap } from "./unwrap.ts";
 
@@ -25,15 +25,19 @@ export interface OverlayStore {
 
 export async function createStore(assets?: string): Promise<OverlayStore> {
   setAssetFolder(assets);
-  const runtime = new (await instantiate(await loadWasm("sdk"))).Runtime("{}");
+  const mailbox = new Mailbox();
+  const runtime = new (await instantiate(await loadWasm("sdk"))).Runtime("{}", mailbox);
   const mirror = new Mirror();
   const listeners = new Set<() => void>();
   let state = emptyState();
 
-  function apply(frame: object): void {
-    runtime.frame(0, 0, frame);
-    const notices: Notice[] = runtime.drain(0);
-    if (!notices.length) return;
+  function apply(kind: "snapshot" | "uiEvent", body: object): void {
+    if (kind === "snapshot" || !mailbox.offer(runtime, 0, body)) {
+      runtime.frame(0, 0, { [kind]: body });
+      runtime.drain(0);
+    }
+    const notices = mailbox.take();
+    if (!notices) return;
     for (const notice of notices) mirror.apply(notice);
     state = { ...state, ...mirror.commit(state).changes };
     notify(listeners);
@@ -46,9 +50,9 @@ export async function createStore(assets?: string): Promise<OverlayStore> {
     applySnapshot(frame) {
       const snapshot = unwrap(frame, "snapshot");
       mirror.change({ sessionId: snapshot.sessionId ?? state.sessionId });
-      apply({ snapshot });
+      apply("snapshot", snapshot);
     },
-    applyUIEvent: (frame) => apply({ uiEvent: unwrap(frame, "uiEvent") }),
+    applyUIEvent: (frame) => apply("uiEvent", unwrap(frame, "uiEvent")),
     getState: () => state,
     subscribe(listener) {
       const call = (): void => listener(state);

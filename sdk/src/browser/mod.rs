@@ -5,6 +5,7 @@
 
 mod frame;
 pub mod json;
+mod mailbox;
 mod network;
 mod page;
 mod records;
@@ -19,7 +20,8 @@ use wasm_bindgen::prelude::*;
 
 use crate::fields::decode;
 use crate::{Config, Effect, Input, Millis};
-use page::{Page, Settings};
+use mailbox::{Mailbox, Texts};
+use page::{Arrival, Page, Settings, member};
 
 /// A third of the size of the default allocator.
 #[global_allocator]
@@ -49,6 +51,10 @@ impl PatternEngine for BrowserPatterns {
 pub struct Runtime {
     core: crate::Runtime,
     settings: Settings,
+    mailbox: Mailbox,
+    texts: Texts<6>,
+    /// The time of the last input.
+    now: Millis,
     /// Absent in a bare store, whose effects go nowhere.
     page: Option<Rc<Page>>,
     /// Calls that came before the page had started.
@@ -58,10 +64,11 @@ pub struct Runtime {
 #[wasm_bindgen]
 impl Runtime {
     #[wasm_bindgen(constructor)]
-    pub fn new(config: &str) -> Self {
+    pub fn new(config: &str, mailbox: Mailbox) -> Self {
+        let texts = Texts::order(&mailbox, &frame::DELTA_PATHS);
         let config = decode(config);
         let core = crate::Runtime::new(Config::from_json(&config), Box::new(BrowserPatterns));
-        Self { core, settings: Settings(config), page: None, early: None }
+        Self { core, settings: Settings(config), mailbox, texts, now: 0, page: None, early: None }
     }
 
     /// `wake` asks for a `drain` soon. To stop, even after a trap, call every function in `resources`.
@@ -71,8 +78,7 @@ impl Runtime {
             settings,
             wake,
             resources,
-            takes_deltas: false.into(),
-            inputs: RefCell::default(),
+            arrivals: RefCell::default(),
             handles: RefCell::default(),
         });
         tab::start(page.clone());
@@ -83,33 +89,72 @@ impl Runtime {
         let input = Input::Call { name, id, json };
         match &mut self.early {
             Some(early) => early.push(input),
-            None => self.core.handle(now as Millis, input),
+            None => self.handle(now as Millis, input),
         }
     }
 
     /// A frame from the integrator's code.
     pub fn frame(&mut self, now: f64, stream: u32, frame: &JsValue) {
-        self.core.handle(now as Millis, frame::input(stream, frame, self.core.takes_deltas(), true));
+        self.handle(now as Millis, frame::input(stream, frame, true));
     }
 
-    /// Handles what has happened, and returns the notices.
-    pub fn drain(&mut self, now: f64) -> JsValue {
+    /// Folds the event that the mailbox has just copied, if it is a plain delta, and returns its message's
+    /// index, or else -1. A delta needs neither the time nor a `drain`.
+    pub fn append(&mut self, stream: u32) -> i32 {
+        self.delta(stream, true).map_or(-1, |index| index as i32)
+    }
+
+    /// Handles what has happened, and posts the notices.
+    pub fn drain(&mut self, now: f64) {
         let now = now as Millis;
-        if let Some(page) = &self.page {
-            for input in page.inputs.take() {
-                self.core.handle(now, input);
-                for call in self.early.take().unwrap_or_default() {
-                    self.core.handle(now, call);
+        for arrival in self.page.as_ref().map(|page| page.arrivals.take()).unwrap_or_default() {
+            match arrival {
+                Arrival::Input(input) => self.handle(now, input),
+                Arrival::Frame(stream, text) => {
+                    self.receive(now, stream, &json::read(&text).unwrap_or_default())
                 }
             }
-            page.takes_deltas.set(self.core.takes_deltas());
+            for call in self.early.take().unwrap_or_default() {
+                self.handle(now, call);
+            }
         }
         for effect in self.core.take_effects() {
             if let Some(page) = &self.page {
                 perform(page, effect, now);
             }
         }
-        json::export(&serde_json::Value::Array(self.core.take_notices()))
+        let notices = self.core.take_notices();
+        self.post(notices);
+    }
+}
+
+impl Runtime {
+    fn handle(&mut self, now: Millis, input: Input) {
+        self.now = now;
+        self.core.handle(now, input);
+        // At once, so that they are ahead of a delta's.
+        let notices = self.core.take_early_notices();
+        self.post(notices);
+    }
+
+    fn receive(&mut self, now: Millis, stream: u32, frame: &JsValue) {
+        self.now = now;
+        match self.mailbox.copy(&member(frame, "uiEvent")).then(|| self.delta(stream, false)) {
+            Some(Some(index)) => self.mailbox.post_text(index),
+            _ => self.handle(now, frame::input(stream, frame, false)),
+        }
+    }
+
+    fn delta(&mut self, stream: u32, is_translated: bool) -> Option<usize> {
+        let delta =
+            frame::delta(stream, self.texts.get()).filter(|_| self.core.takes_deltas(is_translated))?;
+        self.core.append(self.now, &delta)
+    }
+
+    fn post(&self, notices: Vec<serde_json::Value>) {
+        for notice in &notices {
+            self.mailbox.post(&json::export(notice));
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use web_sys::{
     AbortController, AbortSignal, ReadableStream, ReadableStreamDefaultReader, Response, WebSocket,
 };
 
-use super::page::{Page, after, bound, listen, member};
+use super::page::{Arrival, Page, after, bound, listen, member};
 use crate::fields::{Fields, join, object, text};
 use crate::{Channel, EventStream, Input, Reply, Route};
 
@@ -55,7 +55,10 @@ fn open_socket(page: &Rc<Page>, stream: u32, token: &str) -> Option<()> {
         WebSocket::new_with_str_sequence(&with_query(page, page.settings.text("socketUrl")), &protocols)
             .ok()?;
     let receiver = page.clone();
-    let on_message = move |event| Some(receiver.frame(stream, &member(&event, "data")));
+    let on_message = move |event| {
+        receiver.queue(Arrival::Frame(stream, member(&event, "data")));
+        None
+    };
     listen(&socket, "message", &page.callback(Box::new(on_message)));
     // Node ends a failed socket with `error` alone. The runtime ignores a second end.
     let on_end = page.callback(Box::new(move |event| {
@@ -105,7 +108,7 @@ fn read_events(page: Rc<Page>, stream: u32, reader: ReadableStreamDefaultReader,
             return page.push(Input::Closed { stream, reply: Reply::default() });
         };
         for text in events.feed(&chunk) {
-            page.push(page.frame(stream, &text.into()));
+            page.queue(Arrival::Frame(stream, text.as_str().into()));
         }
         read_events(page, stream, reader, events);
     };

@@ -43,29 +43,30 @@ pub struct Handles {
     pub database: Option<IdbDatabase>,
 }
 
+/// What awaits the next `drain`.
+pub enum Arrival {
+    Input(Input),
+    /// A stream's number, and the text of its frame.
+    Frame(u32, JsValue),
+}
+
 pub struct Page {
     pub settings: Settings,
     pub wake: Function,
     /// Name → a function that lets go of it. They are the browser's own functions, so they work after a trap.
     pub resources: Map,
-    pub takes_deltas: Cell<bool>,
-    pub inputs: RefCell<Vec<Input>>,
+    pub arrivals: RefCell<Vec<Arrival>>,
     pub handles: RefCell<Handles>,
 }
 
 impl Page {
     pub fn push(&self, input: Input) {
-        self.inputs.borrow_mut().push(input);
-        let _ = self.wake.call0(&JsValue::UNDEFINED);
+        self.queue(Arrival::Input(input));
     }
 
-    pub fn frame(&self, stream: u32, json: &JsValue) -> Input {
-        super::frame::input(
-            stream,
-            &super::json::read(json).unwrap_or_default(),
-            self.takes_deltas.get(),
-            false,
-        )
+    pub fn queue(&self, arrival: Arrival) {
+        self.arrivals.borrow_mut().push(arrival);
+        let _ = self.wake.call0(&JsValue::UNDEFINED);
     }
 
     /// Lets go of what had that name before.

@@ -4,11 +4,12 @@ use chat_proto::transport::{SnapshotFrame, UiEventFrame};
 use chat_proto::{Body, OptionalJson, UiEvent, Wire};
 use serde_json::Value;
 
-use super::Runtime;
-use crate::Reply;
+use super::{Runtime, State};
 use crate::broker::journal_key;
+use crate::connection::Phase;
 use crate::fields::{Fields, encode, failure, join, text};
 use crate::store::skip;
+use crate::{Delta, Millis, Reply};
 
 impl Runtime {
     pub(super) fn receive(&mut self, stream: u32, mut frame: Value, is_translated: bool) {
@@ -55,6 +56,22 @@ impl Runtime {
         }
     }
 
+    /// The short way for a delta, while all that it does is lengthen a message. Returns the message's index,
+    /// and the driver posts the `text` notice. After `None` the frame must go to `handle`.
+    pub fn append(&mut self, now: Millis, delta: &Delta) -> Option<usize> {
+        let State { connection, unsaved, loaded, .. } = &self.state;
+        // With the save in hand and the stream open, `advance` would find nothing to start.
+        let is_steady = unsaved == loaded && connection.phase != Phase::Opening;
+        if !is_steady || delta.stream != connection.stream || self.is_foreign(delta.session) {
+            return None;
+        }
+        let Self { out, state, .. } = self;
+        let index = state.store.timeline.append(delta.ordinal, delta.id, delta.text)?;
+        out.now = now;
+        state.connection.heard(out);
+        Some(index)
+    }
+
     fn is_foreign(&self, session: &str) -> bool {
         !session.is_empty() && !self.state.session.is_empty() && session != self.state.session
     }
@@ -99,7 +116,7 @@ impl Runtime {
         state.outbox.changed = true;
     }
 
-    pub(super) fn event(&mut self, session: &str, ordinal: u64, event: &UiEvent) {
+    fn event(&mut self, session: &str, ordinal: u64, event: &UiEvent) {
         if self.is_foreign(session) {
             return;
         }

@@ -6,7 +6,6 @@ mod conversations;
 mod frames;
 mod storage;
 
-use chat_proto::UiEvent;
 use chat_proto::schema::PatternEngine;
 use chat_proto::v1::Failure;
 use serde_json::Value;
@@ -77,9 +76,9 @@ impl Runtime {
         Self { out: Output::new(config), registry: Registry::new(patterns), state: State::default() }
     }
 
-    /// False while someone must see each frame whole.
-    pub fn takes_deltas(&self) -> bool {
-        !self.out.diagnostics && !self.out.config.mapped
+    /// False while someone must see each frame whole, so that [`Self::append`] may not have it.
+    pub fn takes_deltas(&self, is_translated: bool) -> bool {
+        !self.out.diagnostics && (is_translated || !self.out.config.mapped)
     }
 
     pub fn take_effects(&mut self) -> Vec<Effect> {
@@ -97,6 +96,11 @@ impl Runtime {
             outbox.list(session, &mut messages);
             self.out.notice("outbox", &mut [Value::Array(messages)]);
         }
+        self.take_early_notices()
+    }
+
+    /// The notices so far, without the outbox's, which is written once for a batch of inputs.
+    pub fn take_early_notices(&mut self) -> Vec<Value> {
         std::mem::take(&mut self.out.notices)
     }
 
@@ -108,12 +112,6 @@ impl Runtime {
             Input::Call { name, id, json } => self.call(&name, &id, &json),
             Input::Tick => self.tick(),
             Input::Frame { stream, frame, is_translated } => self.receive(stream, frame, is_translated),
-            Input::Delta { stream, session, ordinal, patch } => {
-                if stream == state.connection.stream {
-                    state.connection.heard(out);
-                    self.event(&session, ordinal, &UiEvent::MessagePatch(patch));
-                }
-            }
             Input::Closed { stream, reply } => self.closed(stream, &reply),
             Input::Replied { request, reply } if request == state.identity.awaited => {
                 state.identity.replied(&reply, out)
