@@ -19,7 +19,7 @@ export async function collectAssets(bundle, attempt) {
   const add = (key, bytes) => {
     assets.push({ key, file: prefix + key.replace(/\.\w+$/, `-${contentHash(bytes)}$&`), bytes });
   };
-  for (const name of Object.keys(modules)) {
+  for (const name of Object.entries(modules).flatMap(([name, { parts = [] }]) => [name, ...parts])) {
     await attempt(() => add(`${name}.wasm`, readFileSync(join(generated, `${name}.wasm`))));
   }
   for (const [name, source] of Object.entries(workers)) {

@@ -11,7 +11,7 @@ export function factorySource(glue) {
   const body = glue.replace(declaration, "$1").replace(/^export \{.*$/m, "");
   const finish = `
     __wbg_finalize_init(await WebAssembly.instantiate(compiled, __wbg_get_imports()), compiled);
-    finish({ ${exported} });`;
+    finish({ ${exported}, exports: wasm });`;
   // Shaken while it is still a module, which drops the glue's own loaders.
   const { code } = transformSync(body + finish, { format: "esm", treeShaking: true });
   return `export async function instantiate(compiled) {\n${code.replace(/^finish\(/m, "return (")}}\n`;
@@ -21,5 +21,5 @@ export function factorySource(glue) {
 export function factoryTypes(name) {
   return `export function instantiate(
   compiled: WebAssembly.Module,
-): Promise<Omit<typeof import("./${name}.js"), "default" | "initSync">>;\n`;
+): Promise<Omit<typeof import("./${name}.js"), "default" | "initSync"> & { exports: WebAssembly.ModuleImports }>;\n`;
 }

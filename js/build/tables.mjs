@@ -38,9 +38,9 @@ const sizeOptions = [
   "--reorder-functions-by-name",
 ];
 
-/** Name → `{ crate, profile, wasmOpt }`. A folder of workers/ adds its own in `assets.json`. */
+/** Name → `{ crate, profile, wasmOpt, parts }`. A folder of workers/ adds its own in `assets.json`. */
 export const modules = Object.fromEntries([
-  ["sdk", { crate: "chat-sdk", profile: "page", wasmOpt: sizeOptions }],
+  ["sdk", { crate: "chat-sdk", profile: "page", wasmOpt: sizeOptions, parts: ["validator"] }],
   ...tables
     .flatMap((table) => Object.entries(table.modules ?? {}))
     .map(([name, module]) => [name, { profile: "worker", wasmOpt: ["-O2"], ...module }]),

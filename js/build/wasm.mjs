@@ -1,4 +1,5 @@
 // Rust → js/generated/: NAME.wasm, its glue as NAME.js and as NAME.factory.js, and their types.
+// A part is code that js/bindgen splits off into a file of its own, which needs no glue.
 
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
@@ -13,9 +14,11 @@ export const generated = join(root, "js/generated");
 
 /** What decides a module's output, beside its own bytes and options. */
 const recipe = Buffer.concat(
-  ["js/build/wasm.mjs", "js/build/glue.mjs", "js/bindgen/src/main.rs", "js/bindgen/src/panics.rs"].map(
-    (path) => readFileSync(join(root, path)),
-  ),
+  [
+    "js/build/wasm.mjs",
+    "js/build/glue.mjs",
+    ...["main", "calls", "panics", "split"].map((name) => `js/bindgen/src/${name}.rs`),
+  ].map((path) => readFileSync(join(root, path))),
 );
 
 /** The Cargo arguments that select a module's target and its code generation flags. */
@@ -37,7 +40,7 @@ export function cargoBuild(args, command = "build") {
 }
 
 export function buildModule(name, { optimize }) {
-  const { crate, profile, wasmOpt } = modules[name];
+  const { crate, profile, wasmOpt, parts = [] } = modules[name];
   // Cargo skips LTO for a crate that is also an rlib, as ours are for their tests.
   const library = ["-p", crate, "--lib", "--crate-type", "cdylib", "--profile", profile];
   // Constants lie above the stack. With a little less than the usual 1 MiB, each address is a byte shorter.
@@ -62,13 +65,15 @@ export function buildModule(name, { optimize }) {
     const wasm = join(scratch, `${name}.wasm`);
     writeFileSync(wasm, compiled);
     run(bindgen, [wasm, scratch, name, profile]);
-    renameSync(join(scratch, `${name}_bg.wasm`), wasm);
-    if (optimize) {
-      console.error(`  Optimizing ${name}.wasm`);
+    for (const piece of [name, ...parts]) {
+      const file = join(scratch, `${piece}.wasm`);
+      renameSync(join(scratch, `${piece}_bg.wasm`), file);
+      if (!optimize) continue;
+      console.error(`  Optimizing ${piece}.wasm`);
       runPackage("binaryen", "wasm-opt", [
-        wasm,
+        file,
         "-o",
-        wasm,
+        file,
         ...wasmOpt,
         "--strip-debug",
         "--strip-target-features",
@@ -78,8 +83,11 @@ export function buildModule(name, { optimize }) {
     writeFileSync(join(scratch, `${name}.factory.js`), factorySource(glue));
     writeFileSync(join(scratch, `${name}.factory.d.ts`), factoryTypes(name));
     writeFileSync(join(scratch, `${name}.stamp`), stampOf(optimize));
-    for (const extension of ["wasm", "js", "d.ts", "factory.js", "factory.d.ts", "stamp"]) {
-      renameSync(join(scratch, `${name}.${extension}`), join(generated, `${name}.${extension}`));
+    const own = ["wasm", "js", "d.ts", "factory.js", "factory.d.ts", "stamp"].map(
+      (extension) => `${name}.${extension}`,
+    );
+    for (const file of [...parts.map((part) => `${part}.wasm`), ...own]) {
+      renameSync(join(scratch, file), join(generated, file));
     }
   } finally {
     rmSync(scratch, { recursive: true });

@@ -95,6 +95,9 @@ pub enum Applied {
     Stale,
 }
 
+/// Gets a widget's index, the widget as an operation has left it, and that operation's place in its patch.
+pub type Watch<'a> = dyn FnMut(usize, &v1::Widget, usize) + 'a;
+
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     /// In the order of creation.
@@ -195,6 +198,11 @@ impl Timeline {
     }
 
     pub fn apply(&mut self, ordinal: u64, event: &UiEvent) -> Applied {
+        self.apply_watched(ordinal, event, &mut |_, _, _| {})
+    }
+
+    /// [`Self::apply`], with a call to `watch` after each operation that a widget takes.
+    pub fn apply_watched(&mut self, ordinal: u64, event: &UiEvent, watch: &mut Watch) -> Applied {
         if self.is_stale(ordinal) {
             return Applied::Stale;
         }
@@ -228,10 +236,10 @@ impl Timeline {
                     ..Default::default()
                 })
             }
-            UiEvent::MessagePatch(patch) => return self.change(Kind::Message, &patch.id, event),
-            UiEvent::WidgetPatch(patch) => return self.change(Kind::Widget, &patch.id, event),
-            UiEvent::WidgetComplete(end) => return self.change(Kind::Widget, &end.id, event),
-            UiEvent::ToolResult(result) => return self.change(Kind::ToolCall, &result.id, event),
+            UiEvent::MessagePatch(patch) => return self.change(Kind::Message, &patch.id, event, watch),
+            UiEvent::WidgetPatch(patch) => return self.change(Kind::Widget, &patch.id, event, watch),
+            UiEvent::WidgetComplete(end) => return self.change(Kind::Widget, &end.id, event, watch),
+            UiEvent::ToolResult(result) => return self.change(Kind::ToolCall, &result.id, event, watch),
             UiEvent::Error(_) => return Applied::Nothing,
         };
         self.put(Entity { created_ordinal: ordinal, updated_ordinal: ordinal, body })
@@ -268,7 +276,7 @@ impl Timeline {
         Applied::Created(index)
     }
 
-    fn change(&mut self, kind: Kind, id: &str, event: &UiEvent) -> Applied {
+    fn change(&mut self, kind: Kind, id: &str, event: &UiEvent, watch: &mut Watch) -> Applied {
         let Some(index) = self.position(kind, id) else { return Applied::Nothing };
         self.recent = index;
         let entity = &mut self.entities[index];
@@ -278,9 +286,10 @@ impl Timeline {
                 message.content = patch.text_patch.clone();
             }
             (Body::Widget(widget), UiEvent::WidgetPatch(change)) => {
-                let props = &mut widget.props.get_or_insert_default().0;
-                for operation in &change.patch {
-                    patch::apply(props, operation);
+                for (place, operation) in change.patch.iter().enumerate() {
+                    if patch::apply(&mut widget.props.get_or_insert_default().0, operation) {
+                        watch(index, widget, place);
+                    }
                 }
             }
             (Body::Widget(widget), UiEvent::WidgetComplete(end)) => {

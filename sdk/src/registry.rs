@@ -3,7 +3,7 @@
 //! Only a registered handler ever runs, and only with arguments that fit. A widget that is unknown or
 //! does not fit gets a `problem`, and is not rendered.
 
-use chat_proto::schema::{PatternEngine, Schema, Violation};
+use chat_proto::schema::{PatternEngine, Schema};
 use chat_proto::v1::tool_call::Purpose;
 use chat_proto::v1::widget::Status;
 use chat_proto::v1::{Failure, PatchOperation, Widget};
@@ -17,16 +17,33 @@ use crate::output::Output;
 const DEFAULT_TIMEOUT: Millis = 30_000;
 
 /// What a value must look like. Without a schema, anything goes.
+///
+/// Its checks and `Registry::add` load only in a page that has definitions: see js/bindgen/src/split.rs.
 pub struct Shape(Option<Schema>);
 
 impl Shape {
     /// Returns the arguments, with none at all read as `{}`.
+    #[inline(never)]
     pub fn check(&self, name: &str, args: &Value) -> Result<Value, Failure> {
         let args = if args.is_null() { object(&mut []) } else { args.clone() };
         match self.0.as_ref().map(|schema| schema.validate(&args)) {
             Some(Err(violation)) => Err(failure("INVALID_ARGS", &[name, ": ", &violation.message()])),
             _ => Ok(args),
         }
+    }
+
+    /// Checks what `operation` has changed, or without one all of the props.
+    #[inline(never)]
+    fn check_props(&self, widget: &Widget, operation: Option<&PatchOperation>) -> Option<Failure> {
+        let (schema, props) = (self.0.as_ref()?, widget.props.value());
+        let verdict = match (operation, widget.status()) {
+            (Some(operation), _) => schema.check_patch(props, operation),
+            (_, Status::Ready) => schema.validate(props),
+            (_, Status::Error) => return None,
+            _ => schema.validate_partial(props),
+        };
+        let message = verdict.err()?.message();
+        Some(failure("INVALID_WIDGET", &["The props of ", &widget.widget, " break its schema: ", &message]))
     }
 }
 
@@ -98,6 +115,7 @@ impl Registry {
         true
     }
 
+    #[inline(never)]
     fn add(&mut self, list: &str, declared: &Value) -> Result<(), Failure> {
         let name = declared.text("name");
         if list != "widgets" {
@@ -183,12 +201,7 @@ impl Registry {
                 ];
                 Some(failure("UNKNOWN_WIDGET", &message))
             }
-            (Some(Definition { input: Shape(Some(schema)), .. }), status) => match status {
-                Status::Ready => invalid(widget, schema.validate(widget.props.value())),
-                Status::Error => None,
-                _ => invalid(widget, schema.validate_partial(widget.props.value())),
-            },
-            _ => None,
+            (Some(found), _) => found.input.check_props(widget, None),
         };
         self.set_problem(index, &widget.id, problem, out);
     }
@@ -198,15 +211,13 @@ impl Registry {
         &mut self,
         index: usize,
         widget: &Widget,
-        props: &Value,
         operation: &PatchOperation,
         out: &mut Output,
     ) {
         if self.problems.text(&widget.id).is_empty()
-            && let Some(Definition { input: Shape(Some(schema)), .. }) =
-                self.find(Role::Widget, &widget.widget, &widget.version)
+            && let Some(found) = self.find(Role::Widget, &widget.widget, &widget.version)
         {
-            self.set_problem(index, &widget.id, invalid(widget, schema.check_patch(props, operation)), out);
+            self.set_problem(index, &widget.id, found.input.check_props(widget, Some(operation)), out);
         }
     }
 
@@ -223,9 +234,4 @@ impl Registry {
             }
         }
     }
-}
-
-fn invalid(widget: &Widget, verdict: Result<(), Violation>) -> Option<Failure> {
-    let message = verdict.err()?.message();
-    Some(failure("INVALID_WIDGET", &["The props of ", &widget.widget, " break its schema: ", &message]))
 }

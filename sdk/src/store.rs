@@ -16,9 +16,6 @@ pub struct Store {
     pub timeline: Timeline,
     /// The timeline came from the relay, not from the cache.
     pub hydrated: bool,
-    /// The props, as the facade has them, of widgets that are being patched. Trying each operation here
-    /// tells which ones the fold takes, so the facade needs no rules of its own.
-    patched: Vec<(usize, Value)>,
 }
 
 impl Store {
@@ -31,25 +28,26 @@ impl Store {
         for (index, entity) in timeline.entities().iter().enumerate() {
             announce(index, entity, out);
         }
-        *self = Self { timeline, hydrated, patched: Vec::new() };
+        *self = Self { timeline, hydrated };
     }
 
-    /// Folds an event, and returns the index of the entity that it changed.
+    /// Folds an event, and returns the index of the entity that it changed. A patch's values move to its notice.
     pub fn apply(
         &mut self,
         at: u64,
-        event: &UiEvent,
+        event: &mut UiEvent,
         registry: &mut Registry,
         out: &mut Output,
     ) -> Option<usize> {
-        if let UiEvent::WidgetPatch(change) = event
-            && let Some(index) = self.timeline.position(Kind::Widget, &change.id)
-            && let Body::Widget(widget) = &self.timeline.entities()[index].body
-            && self.patched.iter().all(|(other, _)| *other != index)
-        {
-            self.patched.push((index, widget.props.value().clone()));
-        }
-        let (index, is_new) = match (self.timeline.apply(at, event), event) {
+        // The facade gets only the operations that the fold takes, so it needs no rules of its own.
+        let mut taken = Vec::new();
+        let applied = self.timeline.apply_watched(at, event, &mut |index, widget, place| {
+            if let UiEvent::WidgetPatch(change) = &*event {
+                registry.check_patch(index, widget, &change.patch[place], out);
+                taken.push(place);
+            }
+        });
+        let (index, is_new) = match (applied, &*event) {
             (Applied::Created(index), _) => (index, true),
             (Applied::Updated(index), _) => (index, false),
             (Applied::Nothing, UiEvent::Error(failure)) => {
@@ -58,25 +56,18 @@ impl Store {
             }
             _ => return None,
         };
-        let copy = self.patched.iter().position(|(other, _)| *other == index);
         let entity = &self.timeline.entities()[index];
-        match (event, copy, &entity.body) {
-            (UiEvent::MessagePatch(delta), ..) if !is_new && delta.mode() == message_patch::Mode::Append => {
+        match (event, &entity.body) {
+            (UiEvent::MessagePatch(delta), _) if !is_new && delta.mode() == message_patch::Mode::Append => {
                 out.notice("text", &mut [index.into(), ordinal(at), text(&delta.text_patch)]);
             }
-            (UiEvent::WidgetPatch(change), Some(copy), Body::Widget(widget)) => {
+            (UiEvent::WidgetPatch(change), Body::Widget(widget)) => {
                 let mut operations = Vec::new();
-                for operation in &change.patch {
-                    if patch::apply(&mut self.patched[copy].1, operation) {
-                        registry.check_patch(index, widget, &self.patched[copy].1, operation, out);
-                        let path = patch::segments(&operation.path).unwrap_or_default();
-                        let value = operation.value.value().clone();
-                        operations.push(Value::Array(vec![
-                            operation.op.into(),
-                            path.as_slice().into(),
-                            value,
-                        ]));
-                    }
+                for place in taken {
+                    let operation = &mut change.patch[place];
+                    let path = patch::segments(&operation.path).unwrap_or_default();
+                    let value = operation.value.take().into_value();
+                    operations.push(Value::Array(vec![operation.op.into(), path.as_slice().into(), value]));
                 }
                 out.notice("patch", &mut [index.into(), ordinal(at), Value::Array(operations)]);
                 if widget.status() == v1::widget::Status::Ready {
@@ -84,9 +75,6 @@ impl Store {
                 }
             }
             _ => {
-                if let Some(copy) = copy {
-                    self.patched.swap_remove(copy);
-                }
                 announce(index, entity, out);
                 registry.check_widget(index, entity, out);
             }

@@ -95,7 +95,27 @@ test("without WebAssembly the panel offers the contact link", async (t) => {
   assert.equal((await stateOf(page)).errors[0].code, "WASM_UNAVAILABLE");
 });
 
-test("after a trap the runtime restarts, and the answer goes on", async (t) => {
+const withPattern = () => ({
+  tools: [{ name: "track", input: { properties: { id: { pattern: "^[A-Z]+$" } } }, run: ({ id }) => id }],
+});
+const track = (page, id) =>
+  page.evaluate((id) => overlay.tools.call("track", { id }).catch(({ code }) => code), id);
+
+test("the validator loads with the first definition, and a load that failed is tried again", async (t) => {
+  const { page, cdn } = await stage(t);
+  const path = pathOf(/validator-.*wasm$/);
+  await say(page, "hello");
+  await answered(page, "OK");
+  assert.ok(!cdn.requests.includes(path));
+  cdn.pages[path] = (_, response) => response.writeHead(404).end();
+  await page.evaluate(`void overlay.registerTool((${withPattern})().tools[0])`);
+  assert.equal(await track(page, "AB"), "UNKNOWN_TOOL");
+  assert.deepEqual(new Set((await stateOf(page)).errors.map(({ code }) => code)), new Set(["LOAD_FAILED"]));
+  delete cdn.pages[path];
+  assert.deepEqual([await track(page, "AB"), await track(page, "ab")], ["AB", "INVALID_ARGS"]);
+});
+
+test("after a trap the runtime restarts with its validator, and the answer goes on", async (t) => {
   const beforeLoad = () => {
     const { instantiate } = WebAssembly;
     WebAssembly.instantiate = async (...args) => {
@@ -108,7 +128,7 @@ test("after a trap the runtime restarts, and the answer goes on", async (t) => {
       return { exports: { ...exports, runtime_drain } };
     };
   };
-  const { page, model, proxy } = await stage(t, { beforeLoad });
+  const { page, model, proxy } = await stage(t, { beforeLoad, configure: withPattern });
   const reply = model.reply({ text: ["one ", "two"], holdAfter: 1 });
   await say(page, "count");
   await shows(page, "one ");
@@ -120,6 +140,7 @@ test("after a trap the runtime restarts, and the answer goes on", async (t) => {
   const state = await answered(page, "OK");
   assert.deepEqual(textsOf(state), ["count", "one two", "sent during the trap", "OK"]);
   assert.deepEqual([state.errors.map(({ code }) => code), proxy.openSockets()], [["RUNTIME_FAILED"], 1]);
+  assert.equal(await track(page, "ab"), "INVALID_ARGS");
 });
 
 const withTool = () => ({ tools: [{ name: "now", approval: "never", run: () => "noon" }] });

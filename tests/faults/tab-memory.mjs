@@ -25,7 +25,7 @@ const config = `[limits]\nmessages_per_minute = 100000\n[profiles.default]\nprov
 function watchWasm() {
   const { Instance, instantiate } = WebAssembly;
   const watch = (made) => {
-    window.wasmMemory = (made.instance ?? made).exports.memory;
+    window.wasmMemory = (made.instance ?? made).exports.memory ?? window.wasmMemory;
     return made;
   };
   WebAssembly.Instance = new Proxy(Instance, { construct: (_, args) => watch(new Instance(...args)) });

@@ -3,7 +3,9 @@
 //! The generator must match the `wasm-bindgen` crate exactly. As a workspace member it is held to
 //! that by `Cargo.lock`, and nobody has to install a matching command line.
 
+mod calls;
 mod panics;
+mod split;
 
 use std::{error::Error, fs, mem, path::Path};
 
@@ -31,6 +33,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         renamed.push((mem::replace(&mut import.name, format!("i{index}")), import.name.clone()));
     }
     output.emit(folder)?;
+
+    if profile == "page" {
+        let path = Path::new(folder).join(format!("{name}_bg.wasm"));
+        let (runtime, validator) = split::split(&fs::read(&path)?)?;
+        fs::write(path, runtime)?;
+        fs::write(Path::new(folder).join("validator_bg.wasm"), validator)?;
+    }
 
     let glue_path = Path::new(folder).join(format!("{name}.js"));
     let mut glue = fs::read_to_string(&glue_path)?;

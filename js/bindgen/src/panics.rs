@@ -1,10 +1,12 @@
 //! Removes the code that words a panic's message. With no panic hook nobody reads it: a panic is a trap
 //! either way.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use walrus::ir::{Call, ReturnCall, Value, Visitor, dfs_in_order};
-use walrus::{ConstExpr, DataKind, ElementItems, ExportItem, FunctionId, FunctionKind, Module};
+use walrus::ir::Value;
+use walrus::{ConstExpr, DataKind, FunctionId, Module};
+
+use crate::calls::{callees, named, plain_name, reachable, roots};
 
 /// Functions of the standard library that run only on the way to a panic's trap.
 const PANICS: &[&str] = &[
@@ -72,17 +74,7 @@ fn blank_locations(module: &mut Module) {
     }
 }
 
-/// Without the hash that follows each crate's name, as in `core[c593]::fmt`.
-fn plain_name(module: &Module, function: FunctionId) -> String {
-    let name = module.funcs.get(function).name.as_deref().unwrap_or_default();
-    name.split(['[', ']']).step_by(2).collect()
-}
-
-fn named(module: &Module, matches: impl Fn(&str) -> bool) -> HashSet<FunctionId> {
-    module.funcs.iter_local().map(|(id, _)| id).filter(|id| matches(&plain_name(module, *id))).collect()
-}
-
-fn make_traps(module: &mut Module, functions: &HashSet<FunctionId>) {
+fn make_traps(module: &mut Module, functions: &BTreeSet<FunctionId>) {
     for (_, function) in module.funcs.iter_local_mut().filter(|(id, _)| functions.contains(id)) {
         let mut body = function.builder_mut().func_body();
         body.instrs_mut().clear();
@@ -90,42 +82,8 @@ fn make_traps(module: &mut Module, functions: &HashSet<FunctionId>) {
     }
 }
 
-struct Callees(Vec<FunctionId>);
-
-impl Visitor<'_> for Callees {
-    fn visit_call(&mut self, call: &Call) {
-        self.0.push(call.func);
-    }
-
-    fn visit_return_call(&mut self, call: &ReturnCall) {
-        self.0.push(call.func);
-    }
-}
-
-/// A live function that calls one of `targets` directly. All else in the function table counts as live.
-fn caller_of(module: &Module, targets: &HashSet<FunctionId>) -> Option<FunctionId> {
-    let exported = module.exports.iter().filter_map(|export| match export.item {
-        ExportItem::Function(id) => Some(id),
-        _ => None,
-    });
-    let in_table = module.elements.iter().flat_map(|element| match &element.items {
-        ElementItems::Functions(ids) => ids.clone(),
-        ElementItems::Expressions(..) => module.funcs.iter().map(walrus::Function::id).collect(),
-    });
-    let mut waiting: Vec<_> =
-        exported.chain(in_table).chain(module.start).filter(|id| !targets.contains(id)).collect();
-    let mut seen = HashSet::new();
-    while let Some(id) = waiting.pop() {
-        let FunctionKind::Local(function) = &module.funcs.get(id).kind else { continue };
-        if !seen.insert(id) {
-            continue;
-        }
-        let mut callees = Callees(Vec::new());
-        dfs_in_order(&mut callees, function, function.entry_block());
-        if callees.0.iter().any(|callee| targets.contains(callee)) {
-            return Some(id);
-        }
-        waiting.extend(callees.0);
-    }
-    None
+/// A live function that calls one of `targets` directly.
+fn caller_of(module: &Module, targets: &BTreeSet<FunctionId>) -> Option<FunctionId> {
+    let live = reachable(module, roots(module), |id| !targets.contains(&id));
+    live.into_iter().find(|id| callees(module, *id).iter().any(|callee| targets.contains(callee)))
 }

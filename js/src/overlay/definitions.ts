@@ -49,20 +49,27 @@ export class Definitions {
     return this.tools.find((tool) => tool.name === name);
   }
 
-  async #load(): Promise<void> {
-    this.support ??= await import("./support.ts").catch((cause) => {
-      this.#onError({ code: "LOAD_FAILED", message: `Part of the chat could not load: ${cause}` }, cause);
-      return undefined;
-    });
-    this.hasFailed = !this.support;
-  }
-
   /** The argument of the runtime's `register`. */
-  async declare(): Promise<object> {
+  async declare(loadValidator: () => Promise<void>): Promise<object> {
     const { actions = {}, transport, mapEvent, mapEntity } = this.#shell.config;
-    const count = this.widgets.length + this.tools.length + Object.keys(actions).length;
-    if (count || transport || mapEvent || mapEntity) await this.#load();
-    const declared = await this.support?.declareAll(this, actions, this.#declared, this.#onError);
+    // Those that come while this waits get a turn of their own.
+    const { widgets, tools } = this;
+    const count = widgets.length + tools.length + Object.keys(actions).length;
+    let declared: object | undefined;
+    if (count || transport || mapEvent || mapEntity) {
+      const loads = [
+        this.support ?? import("./support.ts").then((support) => (this.support = support)),
+        count && loadValidator(),
+      ];
+      const failed = (await Promise.allSettled(loads)).find((load) => load.status === "rejected");
+      this.hasFailed = !!failed;
+      if (failed) {
+        const { reason } = failed;
+        this.#onError({ code: "LOAD_FAILED", message: `Part of the chat could not load: ${reason}` }, reason);
+      } else {
+        declared = await this.support?.declareAll({ widgets, tools }, actions, this.#declared, this.#onError);
+      }
+    }
     const capabilities = {
       opfs: !!globalThis.navigator?.storage?.getDirectory,
       wasmWorker: "Worker" in globalThis,

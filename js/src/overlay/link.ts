@@ -42,6 +42,10 @@ export class Link {
   >();
   #waiting: Call[] = [];
   #runtime?: Runtime;
+  #exports?: WebAssembly.ModuleImports;
+  /** The exports that the validator was last linked to. */
+  #linked?: object;
+  #validator?: WebAssembly.Module;
   #mailbox = new Mailbox();
   #resources = new Map<string, () => void>();
   #loading = false;
@@ -116,7 +120,9 @@ export class Link {
     if (this.#runtime || this.#loading || this.#away || this.#destroyed) return;
     this.#loading = true;
     try {
-      const { Runtime } = await instantiate(await loadWasm("sdk"));
+      const { Runtime, exports } = await instantiate(await loadWasm("sdk"));
+      this.#exports = exports;
+      if (this.#validator) await this.#linkValidator();
       if (this.#away || this.#destroyed) return;
       const restarts = this.#clientId;
       this.#clientId = randomId();
@@ -139,6 +145,20 @@ export class Link {
     } finally {
       this.#loading = false;
     }
+  }
+
+  /** Must have resolved before any definition is registered. It holds for later runtimes too. */
+  async loadValidator(): Promise<void> {
+    this.#validator = await loadWasm("validator");
+    await this.#linkValidator();
+  }
+
+  /** The validator works in the runtime's memory, and enters itself in its table of functions. */
+  async #linkValidator(): Promise<void> {
+    const exports = this.#exports;
+    if (!exports || exports === this.#linked) return;
+    await WebAssembly.instantiate(this.#validator as WebAssembly.Module, { r: exports });
+    this.#linked = exports;
   }
 
   destroy(): void {
@@ -207,7 +227,7 @@ export class Link {
 
   #stop(): void {
     if (!this.#runtime) return;
-    this.#runtime = undefined;
+    this.#runtime = this.#exports = undefined;
     for (const release of this.#resources.values()) release();
     this.#resources.set("stopped", () => {});
     this.#owner.stopped();

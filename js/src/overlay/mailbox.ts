@@ -36,14 +36,18 @@ export class Mailbox {
     return index >= 0;
   }
 
-  post(notice: Notice): void {
+  post(json: string): void {
+    for (const notice of JSON.parse(json)) this.#add(notice);
+  }
+
+  #add(notice: Notice): void {
     if (this.#notices) this.#notices.push(notice);
     else this.#notices = [notice];
   }
 
   postText(index: number): void {
     const orders = this.#orders as [Order, Order];
-    this.post(["text", index, orders[0].text, orders[1].text]);
+    this.#add(["text", index, orders[0].text, orders[1].text]);
   }
 
   order(memory: WebAssembly.Memory, within: string, key: string, address: number, room: number): void {

@@ -67,7 +67,7 @@ export class Mirror {
       case "patch":
         slot.fields = {
           ...slot.fields,
-          props: notice[3].reduce(patched, slot.fields.props as Json),
+          props: patched(slot.fields.props as Json, notice[3]),
           updatedOrdinal: notice[2],
         };
         this.setLocal(slot, slot.local?.problem ? { problem: slot.local.problem } : undefined);
@@ -200,20 +200,41 @@ function lengthen(slot: Slot, notice: TextNotice): Fields {
   return fields;
 }
 
-/** Applies an operation to a copy of the containers on its path. */
-function patched(target: Json, [op, path, value]: PatchOperation): Json {
-  const [step, ...rest] = path;
-  if (step === undefined)
-    return op === 0 ? value : typeof target === "string" ? target + value : [...(target as Json[]), value];
-  const isRemoved = op === 2 && !rest.length;
-  if (Array.isArray(target)) {
-    const [items, index] = [[...target], step === "-" ? target.length : +step];
-    if (isRemoved) items.splice(index, 1);
-    else items[index] = patched(items[index] as Json, [op, rest, value]);
-    return items;
+/** Applies operations to copies of the containers on their paths, each of which is copied once. */
+function patched(props: Json, operations: PatchOperation[]): Json {
+  const copies = new Set<unknown>();
+  function own(container: Json): Record<string, Json> {
+    if (copies.has(container)) return container as never;
+    const copy = Array.isArray(container) ? [...container] : { ...(container as object) };
+    copies.add(copy);
+    return copy as never;
   }
-  const members = target as Record<string, Json>;
-  const copy = { ...members, [step]: isRemoved ? null : patched(members[step] as Json, [op, rest, value]) };
-  if (isRemoved) delete copy[step];
-  return copy;
+  function apply(target: Json, operation: PatchOperation, depth: number): Json {
+    const [op, path, value] = operation;
+    const step = path[depth];
+    if (step === undefined) {
+      if (op === 0) return value;
+      if (typeof target === "string") return target + value;
+    }
+    const copy = own(target);
+    const isRemoved = op === 2 && depth === path.length - 1;
+    if (Array.isArray(copy)) {
+      if (step === undefined || step === "-") copy.push(value);
+      else if (isRemoved) copy.splice(+step, 1);
+      else copy[+step] = apply(copy[+step], operation, depth + 1);
+    } else if (isRemoved) {
+      delete copy[step as string];
+    } else {
+      // Assigning would let a member named `__proto__` set the prototype.
+      const member = apply(copy[step as string] as Json, operation, depth + 1);
+      Object.defineProperty(copy, step as string, {
+        value: member,
+        writable: true,
+        enumerable: true,
+        configurable: true,
+      });
+    }
+    return copy;
+  }
+  return operations.reduce((target, operation) => apply(target, operation, 0), props);
 }

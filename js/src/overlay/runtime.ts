@@ -154,7 +154,7 @@ export function startEngine(shell: Shell): Engine {
     declaredConfig = shell.config;
     const declaring: Promise<unknown> = registered.then(async () => {
       if (registered !== declaring) return;
-      registry = await definitions.declare();
+      registry = await definitions.declare(() => link.loadValidator());
       const { support } = definitions;
       handlers ??= support && new support.Handlers(handlerHost);
       bridge ??= support && new support.TransportBridge(shell, link, report);
@@ -294,6 +294,7 @@ export function startEngine(shell: Shell): Engine {
       const isPage = "document" in globalThis;
       await Promise.all([
         loadWasm("sdk"),
+        loadWasm("validator"),
         loadLibrary(),
         import("./support.ts"),
         isPage && import("../view/index.ts").then((view) => view.prefetchView(shell.config)),

@@ -1,7 +1,8 @@
 //! JSON by way of the browser's own parser and writer, which spares the page `serde_json`'s and their number tables.
-//! Half a surrogate pair becomes U+FFFD as its string crosses into WASM.
+//! A tree leaves WASM as one text, since a call for each value costs several times as much; the browser still
+//! writes its numbers and escapes. Half a surrogate pair becomes U+FFFD as its string crosses into WASM.
 
-use js_sys::{Array, JSON, Object};
+use js_sys::{Array, Object};
 use serde_json::{Map, Number, Value};
 use wasm_bindgen::prelude::*;
 
@@ -12,6 +13,10 @@ const MAX_DEPTH: u32 = 128;
 extern "C" {
     #[wasm_bindgen(catch, js_namespace = JSON, js_name = parse)]
     fn parse_text(json: &JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(js_namespace = JSON, js_name = stringify)]
+    fn number_text(number: f64) -> String;
+    #[wasm_bindgen(js_namespace = JSON, js_name = stringify)]
+    fn quoted(text: &str) -> String;
 
     type Members;
     #[wasm_bindgen(method, indexing_getter)]
@@ -31,7 +36,9 @@ pub fn import(value: &JsValue) -> Option<Value> {
 }
 
 pub fn encode(value: &Value) -> String {
-    JSON::stringify(&export(value)).ok().and_then(|json| json.as_string()).unwrap_or_default()
+    let mut json = String::new();
+    write(value, &mut json);
+    json
 }
 
 fn import_within(value: &JsValue, depth: u32) -> Option<Value> {
@@ -64,25 +71,41 @@ fn import_within(value: &JsValue, depth: u32) -> Option<Value> {
 }
 
 pub fn export(value: &Value) -> JsValue {
+    read(&encode(value).into()).unwrap_or_default()
+}
+
+fn write(value: &Value, json: &mut String) {
     match value {
-        Value::Null => JsValue::NULL,
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => number.as_f64().unwrap_or_default().into(),
-        Value::String(text) => text.into(),
+        Value::Null => json.push_str("null"),
+        Value::Bool(flag) => json.push_str(if *flag { "true" } else { "false" }),
+        Value::Number(number) => json.push_str(&number_text(number.as_f64().unwrap_or_default())),
+        Value::String(text) => quote(text, json),
         Value::Array(items) => {
-            let list = Array::new();
-            for item in items {
-                list.push(&export(item));
+            json.push('[');
+            for (index, item) in items.iter().enumerate() {
+                json.push_str(if index == 0 { "" } else { "," });
+                write(item, json);
             }
-            list.into()
+            json.push(']');
         }
         Value::Object(members) => {
-            // Assigning would let a member named `__proto__` set the prototype.
-            let entries = Array::new();
-            for (key, member) in members {
-                entries.push(&Array::of2(&key.into(), &export(member)));
+            json.push('{');
+            for (index, (key, member)) in members.iter().enumerate() {
+                json.push_str(if index == 0 { "" } else { "," });
+                quote(key, json);
+                json.push(':');
+                write(member, json);
             }
-            Object::from_entries(&entries).map_or(JsValue::NULL, JsValue::from)
+            json.push('}');
         }
     }
+}
+
+fn quote(text: &str, json: &mut String) {
+    if text.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+        return json.push_str(&quoted(text));
+    }
+    json.push('"');
+    json.push_str(text);
+    json.push('"');
 }

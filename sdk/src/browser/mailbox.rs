@@ -14,8 +14,9 @@ extern "C" {
     /// surrogate pair.
     #[wasm_bindgen(method)]
     pub fn copy(this: &Mailbox, frame: &JsValue) -> bool;
+    /// Takes the JSON of a list of notices.
     #[wasm_bindgen(method)]
-    pub fn post(this: &Mailbox, notice: &JsValue);
+    pub fn post(this: &Mailbox, notices: &str);
     /// Posts a `text` notice that ends in the first two texts, which spares them the way back.
     #[wasm_bindgen(method, js_name = postText)]
     pub fn post_text(this: &Mailbox, index: usize);

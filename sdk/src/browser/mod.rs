@@ -152,8 +152,8 @@ impl Runtime {
     }
 
     fn post(&self, notices: Vec<serde_json::Value>) {
-        for notice in &notices {
-            self.mailbox.post(&json::export(notice));
+        if !notices.is_empty() {
+            self.mailbox.post(&json::encode(&serde_json::Value::Array(notices)));
         }
     }
 }

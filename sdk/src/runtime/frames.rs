@@ -31,7 +31,7 @@ impl Runtime {
             }
             "uiEvent" | "ui_event" => match UiEventFrame::from_json(body.take()) {
                 Ok(frame) => match UiEvent::decode(&frame.name, frame.payload.into_value()) {
-                    Ok(Some(event)) => self.event(&frame.session_id, frame.event_ordinal, &event),
+                    Ok(Some(mut event)) => self.event(&frame.session_id, frame.event_ordinal, &mut event),
                     Ok(None) => skip(&frame.name, "the event is unknown", out),
                     Err(error) => skip(&frame.name, &error.message(), out),
                 },
@@ -116,7 +116,7 @@ impl Runtime {
         state.outbox.changed = true;
     }
 
-    fn event(&mut self, session: &str, ordinal: u64, event: &UiEvent) {
+    fn event(&mut self, session: &str, ordinal: u64, event: &mut UiEvent) {
         if self.is_foreign(session) {
             return;
         }
