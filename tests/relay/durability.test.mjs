@@ -160,6 +160,7 @@ test("on SIGTERM the running answer finishes, new messages are put off and queue
   reply.release();
   assert.deepEqual([await stream.closed(), await exited], [1012, 0]);
   assert.deepEqual(stream.transcript, ["user: one", "assistant: Hello"]);
+  assert.deepEqual([stream.run.status, stream.run.queued.map(({ text }) => text)], ["idle", ["two"]]);
 
   await relay.start();
   const after = await client.follow();

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { request } from "node:http";
 import { test } from "node:test";
 import { createClient, createVisitor, hostToken } from "../support/client.mjs";
+import { startPostgres, withoutPostgres } from "../support/postgres.mjs";
 import { startRelay } from "../support/relay.mjs";
 import { until } from "../support/until.mjs";
 import { assertRefused, calling, HOST_AUTH, HOST_SECRET, stage } from "./stage.mjs";
@@ -140,6 +143,33 @@ test("signing in while words are being stored loses none of them", async (t) => 
   }
 });
 
+for (const [engine, skip, database] of [
+  ["SQLite", false, () => ""],
+  ["PostgreSQL", withoutPostgres, async (t) => `database = "${(await startPostgres(t)).url()}"\n`],
+]) {
+  test(`on ${engine}, a page that subscribes in the instant of sign-in does not interrupt the answer`, {
+    skip,
+  }, async (t) => {
+    const { relay, mock, user } = await stage(t, { config: (await database(t)) + HOST_AUTH });
+    for (let round = 0; round < 15; round++) {
+      const [guest, member] = [await createVisitor(t, relay), user(`u${round}`)];
+      const reply = mock.reply({ text: ["Hel", "lo"], holdAfter: 1 });
+      const sent = await guest.submit("hi");
+      await reply.held;
+      const sockets = [await guest.socket(), await member.socket()];
+      const claimed = claim(member, guest);
+      for (const socket of sockets)
+        for (let count = 0; count < 60; count++) socket.send({ subscribe: { sessionId: "s1" } });
+      await Promise.all([claimed, ...Array.from({ length: 20 }, () => member.snapshot())]);
+      for (const socket of sockets) socket.close();
+      const signedIn = await member.follow();
+      reply.release();
+      await signedIn.settled(sent);
+      assert.deepEqual(signedIn.transcript, ["user: hi", "assistant: Hello"], `round ${round}`);
+    }
+  });
+}
+
 test("a claim overwrites none of the user's conversations, and needs a user and a visitor", async (t) => {
   const { client, ask, user } = await stage(t, { config: HOST_AUTH });
   const member = user("u1");
@@ -201,6 +231,32 @@ test("only the listed origins and the relay's own may call it, by HTTP or by soc
     assertRefused(await page.post("chat.stop"), 403, "ORIGIN_NOT_ALLOWED");
     await assert.rejects(page.socket(), { code: "ORIGIN_NOT_ALLOWED" });
     await assert.rejects(page.events(), { code: "ORIGIN_NOT_ALLOWED" });
+  }
+});
+
+test("a page is the relay's own only under a name that nobody else can point at it", async (t) => {
+  const relay = await startRelay(t, {
+    origins: ["http://intranet.example:8090"],
+    config: 'trusted_proxies = ["127.0.0.1"]',
+  });
+  for (const [origin, status] of [
+    ["http://localhost:8090", 200],
+    ["http://shop.localhost", 200],
+    ["http://192.168.1.7:8090", 200],
+    ["http://[::1]:8090", 200],
+    ["https://shop.example", 200],
+    ["http://intranet.example:8090", 200],
+    ["http://other.example:8090", 403],
+    ["http://localhost.other.example:8090", 403],
+    ["http://127.0.0.1.other.example:8090", 403],
+  ]) {
+    // A page can send the proxy's header too.
+    const headers = { origin, host: new URL(origin).host, "x-forwarded-for": "203.0.113.7" };
+    const [response] = await once(
+      request(`${relay.url}/visitors`, { method: "POST", headers }).end(),
+      "response",
+    );
+    assert.equal(response.resume().statusCode, status, origin);
   }
 });
 

@@ -11,6 +11,7 @@ use axum::http::{HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use tower_http::cors::{AllowHeaders, Any, CorsLayer};
+use url::Url;
 
 use crate::Refusal;
 use crate::declaration::shortened;
@@ -33,8 +34,9 @@ pub async fn guard(
     if let Some(origin) = request.headers().get(header::ORIGIN) {
         let origin = origin.to_str().unwrap_or_default();
         let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
-        let is_own = origin.split_once("://").is_some_and(|(_, authority)| Some(authority) == host);
-        if !is_own && !shared.settings().config.origins.iter().any(|allowed| allowed.matches(origin)) {
+        if !is_own(origin, host)
+            && !shared.settings().config.origins.iter().any(|allowed| allowed.matches(origin))
+        {
             let message = format!(
                 "Pages of {:?} may not use this relay. Add it to `origins` in the config.",
                 shortened(origin)
@@ -45,4 +47,15 @@ pub async fn guard(
     let mut response = next.run(request).await;
     response.headers_mut().entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     Ok(response)
+}
+
+/// Anyone can point a name of theirs at the relay's address, and their page then sends a matching `Host`. So a
+/// name counts only if DNS has no say in it, or if a proxy has shown a certificate for it.
+fn is_own(origin: &str, host: Option<&str>) -> bool {
+    let is_proven = |url: Url| {
+        url.scheme() == "https"
+            || url.domain().is_none_or(|name| name.rsplit('.').next() == Some("localhost"))
+    };
+    origin.split_once("://").is_some_and(|(_, authority)| Some(authority) == host)
+        && Url::parse(origin).is_ok_and(is_proven)
 }

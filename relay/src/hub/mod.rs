@@ -18,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use axum::extract::ws::Utf8Bytes;
 use chat_proto::transport::SnapshotFrame;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{RwLock, mpsc, oneshot};
 
 pub use self::audience::{Frames, Outlet, Subscription, encode_frame};
 pub use self::journal::Journal;
@@ -76,7 +76,11 @@ impl Door {
 }
 
 #[derive(Default)]
-pub struct Rooms(Mutex<HashMap<SessionKey, Door>>);
+pub struct Rooms {
+    doors: Mutex<HashMap<SessionKey, Door>>,
+    /// Shared by the transfers whose sessions may have moved in the store, and their doors not yet.
+    transfers: RwLock<()>,
+}
 
 impl Rooms {
     pub fn count(&self) -> usize {
@@ -84,7 +88,16 @@ impl Rooms {
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<SessionKey, Door>> {
-        self.0.lock().expect("no holder panics")
+        self.doors.lock().expect("no holder panics")
+    }
+
+    /// Where that door is once the transfers under way have ended. `None` if one has displaced it.
+    async fn settled_key(&self, door: &Door) -> Option<SessionKey> {
+        drop(self.transfers.write().await);
+        self.lock()
+            .iter()
+            .find(|(_, known)| known.mailbox.same_channel(&door.mailbox))
+            .map(|(key, _)| key.clone())
     }
 
     fn remove_if_closed(&self, key: &SessionKey) {
@@ -127,18 +140,17 @@ pub async fn erase(shared: &Arc<Shared>, selection: Selection) -> Result<usize, 
 
 /// Gives one principal's sessions to another. An answer that is running on this relay goes on.
 pub async fn transfer(shared: &Arc<Shared>, from: &str, to: &str) -> Result<(), Refusal> {
+    let (under_way, mut letters) = (shared.rooms.transfers.read().await, Vec::new());
     for Moved { from, to } in shared.store.transfer(from, to).await? {
-        let (moved, displaced) = {
-            let mut rooms = shared.rooms.lock();
-            let (moved, displaced) = (rooms.remove(&from), rooms.remove(&to));
-            rooms.extend(moved.clone().map(|door| (to.clone(), door)));
-            (moved, displaced)
-        };
-        for (door, request) in [(moved, Request::Rekey(to)), (displaced, Request::Close)] {
-            if let Some(door) = door {
-                door.send(request).await;
-            }
-        }
+        let mut rooms = shared.rooms.lock();
+        let (moved, displaced) = (rooms.remove(&from), rooms.remove(&to));
+        rooms.extend(moved.clone().map(|door| (to.clone(), door)));
+        letters.extend(moved.map(|door| (door, Request::Rekey(to))));
+        letters.extend(displaced.map(|door| (door, Request::Close)));
+    }
+    drop(under_way);
+    for (door, request) in letters {
+        door.send(request).await;
     }
     Ok(())
 }

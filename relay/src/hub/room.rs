@@ -167,6 +167,10 @@ impl Room {
             Some(cluster) => lost = cluster.lost_owners(&lost).await.map_err(|error| self.fail(error))?,
             None => lost.retain(|owner| *owner != self.crew.owner),
         }
+        // In the instant of a transfer, the work may be that of the room which is about to take this one's place.
+        if !lost.is_empty() && self.shared.rooms.settled_key(&self.door).await.as_ref() != Some(&self.key) {
+            return Ok(());
+        }
         if lost.contains(&self.crew.owner) {
             self.crew.renew();
         }
@@ -232,6 +236,13 @@ impl Room {
         let log = |journal: &Journal| journal.position().map(|(log, _)| log);
         // A new log counts its ordinals afresh, and ids are made from them.
         if log(&self.journal).is_some() && log(&self.journal) != log(&loaded) {
+            // It may only have been transferred, with word of that still on its way.
+            if let Some(key) = self.shared.rooms.settled_key(&self.door).await.filter(|key| *key != self.key)
+            {
+                self.audience.cut_off_all();
+                self.key = key;
+                return Box::pin(self.reload()).await;
+            }
             self.crew.renew();
         }
         self.journal = loaded;

@@ -74,6 +74,10 @@ impl Change<'_> {
             self.fail_call(&pending, failure("CANCELLED", message));
         }
         self.emit(Fact::RunEnded(v1::RunEnded { outcome: outcome.into(), error }));
+        // The status waits for the next event, which is the queued message's run unless that is put off.
+        if self.env.draining && !self.session.queue.is_empty() {
+            self.emit(Fact::PageSeen(v1::PageSeen::default()));
+        }
     }
 
     pub(super) fn owners_lost(&mut self, owners: &[String]) {
