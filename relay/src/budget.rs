@@ -1,8 +1,8 @@
 //! Daily token budgets, kept in the database so that restarts and other relays share them.
 //!
 //! A request is charged an estimate as it starts, and corrected when the provider reports its usage. So
-//! a request that is stopped, or lost in a crash, still counts. The check and the charge are separate, so
-//! requests that start together can overshoot.
+//! a request that is stopped, or lost in a crash, still counts. One write makes the charge and tells what was
+//! spent before it, so requests that start together, on any relay, count against each other.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,8 +17,6 @@ use crate::{Profile, Refusal, auth, clock};
 
 const DAY_MS: u64 = 24 * 3600 * 1000;
 const BYTES_PER_TOKEN: usize = 4;
-/// A longer history is trimmed before it is sent.
-const MAX_ESTIMATE: u32 = 100_000;
 const OWN_SPENT: &str = "You have reached today's limit for this assistant.";
 const ALL_SPENT: &str = "The assistant has reached its limit for today.";
 
@@ -42,20 +40,31 @@ impl Accounts {
         Self { shared: shared.clone(), names, day: today() }
     }
 
-    /// Why no more may be spent, if so.
-    async fn exhausted(&self) -> Result<Option<&'static str>, Refusal> {
-        let used = self.shared.store.usage(self.day, &self.names).await?;
+    /// Why no more may be spent after `used`, if so.
+    fn exhausted(&self, used: impl IntoIterator<Item = i64>) -> Option<&'static str> {
         let limits = &self.shared.settings().config.limits;
         let budgets = [
             (limits.model_tokens_per_day, ALL_SPENT),
             (limits.model_tokens_per_visitor_per_day, OWN_SPENT),
             (limits.tokens_per_address(), OWN_SPENT),
         ];
-        let mut spent = budgets
-            .into_iter()
-            .zip(used)
-            .filter(|((budget, _), used)| i128::from(*used) >= i128::from(*budget));
-        Ok(spent.next().map(|((_, cause), _)| cause))
+        let mut accounts = budgets.into_iter().zip(used);
+        accounts
+            .find(|((budget, _), used)| i128::from(*used) >= i128::from(*budget))
+            .map(|((_, cause), _)| cause)
+    }
+
+    /// Charges for a request, unless a budget was spent before it.
+    async fn reserve(self, tokens: i64) -> Result<(), ModelError> {
+        let totals = self.shared.store.charge(self.day, &self.names, tokens).await.map_err(unavailable)?;
+        let Some(cause) = self.exhausted(totals.iter().map(|total| total - tokens)) else { return Ok(()) };
+        self.charge(-tokens).await.ok();
+        Err(ModelError {
+            code: "BUDGET_SPENT",
+            message: cause,
+            detail: "no request was sent".into(),
+            retryable: false,
+        })
     }
 
     /// Goes on even if the caller is dropped.
@@ -69,9 +78,20 @@ impl Accounts {
     }
 }
 
+fn unavailable(cause: impl std::fmt::Display) -> ModelError {
+    let message = "The assistant is unavailable just now.";
+    ModelError {
+        code: "UNAVAILABLE",
+        message,
+        detail: format!("no request was sent: {cause}"),
+        retryable: true,
+    }
+}
+
 /// Refuses a new message once a budget is spent.
 pub async fn admit(shared: &Arc<Shared>, principal: &str) -> Result<(), Refusal> {
-    match Accounts::new(shared, principal).exhausted().await? {
+    let accounts = Accounts::new(shared, principal);
+    match accounts.exhausted(shared.store.usage(accounts.day, &accounts.names).await?) {
         Some(cause) => {
             Err(Refusal::rate_limited(cause, Duration::from_millis(DAY_MS - clock::now() % DAY_MS)))
         }
@@ -116,12 +136,10 @@ impl Drop for Unreported {
 impl Provider for Metered {
     fn stream(&self, request: ModelRequest) -> ModelStream {
         let (accounts, model) = (Accounts::new(&self.shared, &self.key.principal), self.model.clone());
-        let estimate = estimate_tokens(&request).min(self.max_tokens.min(MAX_ESTIMATE) as usize) as i64;
+        let estimate = estimate_tokens(&request).min(self.max_tokens as usize) as i64;
         Box::pin(async_stream::try_stream! {
-            let refuse = |code, message, retryable| ModelError { code, message, detail: "no request was sent".into(), retryable };
-            let exhausted = accounts.exhausted().await.map_err(|_| refuse("UNAVAILABLE", "The assistant is unavailable just now.", true))?;
-            exhausted.map_or(Ok(()), |cause| Err(refuse("BUDGET_SPENT", cause, false)))?;
-            accounts.charge(estimate);
+            // A task of its own, so that Stop cannot come between a charge and its refund.
+            tokio::spawn(accounts.clone().reserve(estimate)).await.map_err(unavailable)??;
             let mut output = Unreported { accounts, bytes: 0 };
             let mut events = model.stream(request);
             while let Some(event) = events.next().await {
@@ -132,8 +150,7 @@ impl Provider for Metered {
                     }
                     Ok(ModelEvent::CallStarted { .. }) => None,
                     Ok(ModelEvent::Finished(reply)) => Some(reply.usage.input_tokens.saturating_add(reply.usage.output_tokens)).filter(|used| *used > 0),
-                    // Providers do not bill a request that they refused.
-                    Err(_) => (output.bytes == 0).then_some(0),
+                    Err(error) => (output.bytes == 0 && error.was_turned_away()).then_some(0),
                 };
                 if let Some(used) = reported {
                     output.bytes = 0;
@@ -155,6 +172,5 @@ fn estimate_tokens(request: &ModelRequest) -> usize {
         Turn::User(prompt) => Some(prompt.context.to_string().len()),
         _ => None,
     });
-    let tools = request.tools.iter().map(|tool| tool.description.len() + tool.input.to_string().len());
-    (request.system.len() + turns.chain(context).chain(tools).sum::<usize>()).div_ceil(BYTES_PER_TOKEN)
+    (request.fixed_bytes() + turns.chain(context).sum::<usize>()).div_ceil(BYTES_PER_TOKEN)
 }

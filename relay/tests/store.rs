@@ -1,7 +1,8 @@
 //! One suite for the store contract, run on SQLite and on a real PostgreSQL.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+#[path = "support/postgres.rs"]
+mod postgres;
+
 use std::time::Duration;
 
 use chat_relay::store::{
@@ -152,8 +153,12 @@ async fn a_transfer_loses_neither_of_two_sessions_with_one_name(store: &dyn Stor
 
 async fn usage_adds_up_by_day_and_account(store: &dyn Store) {
     let accounts = ["total", "b", "a"].map(String::from);
-    join_all((0..10).map(|_| async { store.charge(7, &accounts[..2], 100).await.unwrap() })).await;
+    let charges = (0..10).map(|_| async { store.charge(7, &accounts[..2], 100).await.unwrap() });
+    let mut totals = join_all(charges).await;
+    totals.sort();
+    assert_eq!(totals, Vec::from_iter((1..=10).map(|count| [count * 100; 2])));
     store.charge(7, &accounts[1..2], -50).await.unwrap();
+    assert_eq!(store.charge(7, &accounts, 0).await.unwrap(), [1000, 950, 0]);
     store.charge(8, &accounts, 1).await.unwrap();
     assert_eq!(store.usage(7, &accounts).await.unwrap(), [1000, 950, 0]);
     store.forget_usage(8).await.unwrap();
@@ -241,24 +246,12 @@ async fn erasing_a_session_in_mid_answer_leaves_none_of_it_in_sqlites_files() {
 
 #[tokio::test]
 async fn postgres_meets_the_contract_for_several_relays() {
-    let mut server = Command::new("node")
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/support/postgres.mjs"))
-        .env_clear()
-        .envs(std::env::vars().filter(|(name, _)| name == "PATH" || name == "CI"))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    match BufReader::new(server.stdout.take().unwrap()).lines().next() {
-        None => eprintln!("skipped: PostgreSQL is not installed"),
-        Some(url) => {
-            let database =
-                Database::Postgres(Box::new(PostgresSettings::parse(&url.unwrap(), None).unwrap()));
-            // Both find an empty database, and both must come up.
-            let (one, other) = tokio::try_join!(database.open(), database.open()).unwrap();
-            relays_hear_of_each_other_and_need_a_live_lease(&*one, &*other).await;
-            meets_the_contract(&database).await;
-        }
-    }
-    assert!(server.wait().unwrap().success());
+    postgres::with_postgres(async |url| {
+        let database = Database::Postgres(Box::new(PostgresSettings::parse(url, None).unwrap()));
+        // Both find an empty database, and both must come up.
+        let (one, other) = tokio::try_join!(database.open(), database.open()).unwrap();
+        relays_hear_of_each_other_and_need_a_live_lease(&*one, &*other).await;
+        meets_the_contract(&database).await;
+    })
+    .await;
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createVisitor } from "../support/client.mjs";
 import { until } from "../support/until.mjs";
-import { assertRefused, calling, HOST_AUTH, READ_ONLY, reconfigure, stage } from "./stage.mjs";
+import { assertRefused, calling, HOST_AUTH, hang, READ_ONLY, reconfigure, stage } from "./stage.mjs";
 
 const DAY_MS = 24 * 3600 * 1000;
 const limited = (t, limits, options) => stage(t, { config: `${HOST_AUTH}[limits]\n${limits}`, ...options });
@@ -69,6 +69,34 @@ test("a request that the provider refused costs nothing", async (t) => {
   await ask("hi");
   assert.equal(stream.transcript.at(-1), "assistant: OK");
 });
+
+test("requests that start together cannot all pass a budget that the first of them spends", async (t) => {
+  const tools = { look: { keys: READ_ONLY, run: hang } };
+  const model = { fallback: () => ({ text: "OK", holdAfter: 0 }) };
+  const { mock, hooks, user } = await limited(t, "model_tokens_per_day = 1000", { tools, model });
+  const streams = [];
+  for (let index = 0; index < 30; index++) {
+    mock.reply({ ...calling("look"), usage: { input: 1, output: 1 } });
+    streams.push(await user(`u${index}`).follow());
+    await user(`u${index}`).submit("hi");
+    await hooks.request(index);
+  }
+  for (const { response } of hooks.requests) response.end(JSON.stringify("word ".repeat(1000)));
+  const refused = () => streams.filter(({ run }) => run.error?.code === "BUDGET_SPENT").length;
+  await until(() => refused() + mock.requests.length === 60);
+  assert.equal(refused(), 29);
+});
+
+for (const [fault, reply, profile] of [
+  ["times out", { text: "OK", holdAfter: 0 }, "first_token_timeout_seconds = 1"],
+  ["is filtered", { raw: 'data: {"choices":[{"index":0,"delta":{},"finish_reason":"content_filter"}]}\n\n' }],
+]) {
+  test(`a request that ${fault} before any output still counts`, async (t) => {
+    const { ask, client } = await limited(t, "model_tokens_per_visitor_per_day = 100", { profile });
+    await ask("word ".repeat(500), reply);
+    assertRefused(await send(client), 429, "RATE_LIMITED", /today's limit/);
+  });
+}
 
 test("one visitor cannot take all the runs, and a place is free again when its answer ends", async (t) => {
   const { client, stream, mock, user } = await limited(t, "concurrent_runs = 2");

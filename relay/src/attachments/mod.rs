@@ -40,23 +40,26 @@ pub async fn upload(
     let allowance = i64::from(megabytes) * MEGABYTE as i64;
     let network = auth::visitor_network(&key.principal).map(|network| format!("uploads:{network}"));
     let (day, accounts) = (budget::today(), network.as_slice());
-    if shared.store.usage(day, accounts).await?.iter().any(|used| *used > allowance * ALLOWANCES_PER_ADDRESS)
-    {
-        return Err(Refusal::new(413, "STORAGE_FULL", "Your network has uploaded its share for today."));
-    }
-    hub::command(shared, key, &Input::Create).await?;
-    let file = StoredFile { about: about.clone(), bytes };
-    if !shared.store.add_file(key, file, allowance, clock::now()).await? {
-        // A repeat may have run beside the first attempt.
-        if let Some(known) = shared.store.file(key, &about.id).await? {
-            return Ok(known.about);
+    // Charged first, so that uploads which arrive together count against each other.
+    let size = i64::from(about.size);
+    let totals = shared.store.charge(day, accounts, size).await?;
+    let adding = async {
+        if totals.iter().any(|total| *total > allowance * ALLOWANCES_PER_ADDRESS) {
+            return Err(Refusal::new(413, "STORAGE_FULL", "Your network has uploaded its share for today."));
+        }
+        hub::command(shared, key, &Input::Create).await?;
+        let file = StoredFile { about: about.clone(), bytes };
+        if shared.store.add_file(key, file, allowance, clock::now()).await? {
+            return Ok(());
         }
         let message =
             format!("Your files may take up to {megabytes} MB. Delete a conversation to make room.");
-        return Err(Refusal::new(413, "STORAGE_FULL", message));
-    }
-    shared.store.charge(day, accounts, about.size.into()).await?;
-    Ok(about)
+        Err(Refusal::new(413, "STORAGE_FULL", message))
+    };
+    let Err(refusal) = adding.await else { return Ok(about) };
+    shared.store.charge(day, accounts, -size).await?;
+    // A repeat may have run beside the first attempt.
+    shared.store.file(key, &about.id).await?.map(|known| known.about).ok_or(refusal)
 }
 
 /// Puts what is stored in place of what a message says about its files, and keeps them from then on.

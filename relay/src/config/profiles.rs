@@ -99,7 +99,7 @@ fn build(
         }),
         grace: written.tool_grace_seconds.map_or(defaults.grace, seconds),
         max_billed_tokens: (kind != ProviderKind::Scripted)
-            .then(|| written.context_tokens.map_or(u32::MAX, NonZeroU32::get)),
+            .then(|| written.context_tokens.map_or(provider::DEFAULT_CONTEXT_TOKENS, NonZeroU32::get)),
         ..defaults
     })
 }

@@ -1,7 +1,10 @@
 //! Model providers: four real wires and a scripted stand-in, behind the one trait in `model`.
 
 mod attached;
+mod crowded;
 mod model;
+mod nesting;
+mod ollama;
 mod remote;
 mod scripted;
 
@@ -12,6 +15,8 @@ use std::time::Duration;
 pub use attached::{Attached, Content, FileKind};
 pub use model::*;
 use serde::{Deserialize, Serialize};
+
+pub const DEFAULT_CONTEXT_TOKENS: u32 = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -49,8 +54,15 @@ pub struct SetupError(String);
 
 /// Checks the settings and builds the provider. Sends nothing.
 pub fn connect(settings: ProviderSettings) -> Result<Arc<dyn Provider>, SetupError> {
-    match settings.kind {
-        ProviderKind::Scripted => Ok(Arc::new(scripted::Scripted::load(settings.script.as_deref())?)),
-        _ => Ok(Arc::new(remote::Remote::new(&settings)?)),
+    if settings.kind == ProviderKind::Scripted {
+        return Ok(Arc::new(scripted::Scripted::load(settings.script.as_deref())?));
     }
+    let remote = remote::Remote::new(&settings)?;
+    let model: Arc<dyn Provider> = match ollama::root(&settings) {
+        Some(root) => Arc::new(ollama::Ollama::new(root, &settings, remote)),
+        None => Arc::new(remote),
+    };
+    let model = Arc::new(nesting::Shallow(model));
+    // Anthropic alone sets no limit on the number of tools.
+    Ok(if settings.kind == ProviderKind::Anthropic { model } else { Arc::new(crowded::Crowded(model)) })
 }

@@ -26,6 +26,14 @@ pub struct ModelRequest {
     pub tools: Vec<ToolSpec>,
 }
 
+impl ModelRequest {
+    /// The size of the system prompt and the tools, which are never trimmed.
+    pub fn fixed_bytes(&self) -> usize {
+        let size = |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.input.to_string().len();
+        self.system.len() + self.tools.iter().map(size).sum::<usize>()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ToolSpec {
     pub name: String,
@@ -114,4 +122,21 @@ pub struct ModelError {
     /// For the operator's log: no secrets and no text of the conversation.
     pub detail: String,
     pub retryable: bool,
+}
+
+impl ModelError {
+    /// The provider was not reached or did not take the request, so it bills nothing. After a timeout, a
+    /// broken stream or a filtered answer, it may have.
+    pub fn was_turned_away(&self) -> bool {
+        matches!(
+            self.code,
+            "MODEL_UNAVAILABLE"
+                | "MODEL_RATE_LIMITED"
+                | "MODEL_QUOTA"
+                | "MODEL_AUTH"
+                | "MODEL_NOT_FOUND"
+                | "MODEL_REJECTED"
+                | "MODEL_CONTEXT_FULL"
+        )
+    }
 }

@@ -159,8 +159,8 @@ pub trait Store: Files + Send + Sync {
 
     /// The tokens that each account has used on that day.
     async fn usage(&self, day: u32, accounts: &[String]) -> Result<Vec<i64>, StoreError>;
-    /// Adds to each account. A negative amount corrects an estimate.
-    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<(), StoreError>;
+    /// Adds to each account. A negative amount corrects an estimate. Returns their totals as this write left them.
+    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<Vec<i64>, StoreError>;
     async fn forget_usage(&self, before_day: u32) -> Result<(), StoreError>;
 
     /// Deliveries that are due at `now`, oldest first. Nobody is given them again before `until`.

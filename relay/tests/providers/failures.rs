@@ -98,6 +98,7 @@ async fn the_provider_decides_whether_and_when_to_retry() {
         (refusal(429, &[("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT")], json!({})), 1),
         (refusal(429, &[], delay("0.01s")), 2),
         (refusal(429, &[], delay("55s")), 1),
+        (refusal(429, &[], delay("20.001s")), 1),
     ] {
         let server = Server::start(OpenAiChat, [response, says("Hi")]).await;
         assert_eq!(server.ask(hello()).await.end.is_ok(), requests == 2);

@@ -11,6 +11,7 @@ const NO_SIGNATURE = "skip_thought_signature_validator";
 export const gemini = {
   base: "",
   model,
+  maxTools: 128,
   path: /^\/v1beta\/models\/[^/]+:streamGenerateContent$/,
   frame: (event) => dataFrame(event).replace(/\n\n$/, "\r\n\r\n"),
   key: ({ headers, url }) => headers["x-goog-api-key"] ?? url.searchParams.get("key"),

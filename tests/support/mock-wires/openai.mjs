@@ -5,6 +5,7 @@ import { dataFrame, namedFrame, textOf, turn } from "./rules.mjs";
 const shared = {
   base: "/v1",
   model: "mock-model",
+  maxTools: 128,
   key: ({ headers }) => /^Bearer (.*)/.exec(headers.authorization)?.[1],
   fault: ({ body }) => body.stream !== true && "This mock only streams",
   error: (status, message) => ({

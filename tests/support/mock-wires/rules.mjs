@@ -22,6 +22,7 @@ export const textOf = (content) =>
 
 /** The first reason to answer 400, if there is one. */
 export function findFault(wire, request, signed) {
+  if (request.tools.length > wire.maxTools) return `At most ${wire.maxTools} tools are allowed`;
   return wire.fault?.(request) || toolFault(request.tools) || turnFault(wire, request.turns, signed);
 }
 

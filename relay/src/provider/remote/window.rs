@@ -8,10 +8,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::trim;
-use crate::provider::{ModelRequest, SetupError, Turn};
+use crate::provider::{DEFAULT_CONTEXT_TOKENS, ModelRequest, SetupError, Turn};
 
 pub const DEFAULT_OUTPUT_TOKENS: u32 = 8192;
-const DEFAULT_CONTEXT_TOKENS: u32 = 100_000;
 const SMALLEST_CONTEXT_TOKENS: u32 = 1024;
 /// Errs low: English has about four, JSON and Japanese about three.
 const BYTES_PER_TOKEN: usize = 3;
@@ -76,7 +75,7 @@ impl ContextWindow {
             None => DEFAULT_OUTPUT_TOKENS.min(window.div_ceil(4)),
         };
         let for_input = (window - output_tokens.min(window / 2)) as usize * BYTES_PER_TOKEN;
-        let fixed = fixed_bytes(request);
+        let fixed = request.fixed_bytes();
         let history = trim::fit(&request.history, for_input.saturating_sub(fixed));
         Plan {
             input_tokens: tokens(fixed + trim::size(&history)),
@@ -90,12 +89,4 @@ impl ContextWindow {
 
 pub fn tokens(bytes: usize) -> u32 {
     bytes.div_ceil(BYTES_PER_TOKEN).try_into().unwrap_or(u32::MAX)
-}
-
-fn fixed_bytes(request: &ModelRequest) -> usize {
-    let tools = request
-        .tools
-        .iter()
-        .map(|tool| tool.name.len() + tool.description.len() + tool.input.to_string().len());
-    request.system.len() + tools.sum::<usize>()
 }

@@ -130,10 +130,14 @@ impl Store for Postgres {
             .collect())
     }
 
-    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<(), StoreError> {
-        let sql = "INSERT INTO chat_usage SELECT $1, name, $3 FROM unnest($2::text[]) AS name ORDER BY name
-                   ON CONFLICT (day, account) DO UPDATE SET tokens = chat_usage.tokens + excluded.tokens";
-        self.connections.query(sql, &[&(day as i32), &accounts, &tokens]).await.map(drop)
+    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<Vec<i64>, StoreError> {
+        let sql = "WITH charged AS (
+                     INSERT INTO chat_usage SELECT $1, name, $3 FROM unnest($2::text[]) AS name ORDER BY name
+                     ON CONFLICT (day, account) DO UPDATE SET tokens = chat_usage.tokens + excluded.tokens
+                     RETURNING account, tokens)
+                   SELECT tokens FROM charged ORDER BY array_position($2::text[], account)";
+        let rows = self.connections.query(sql, &[&(day as i32), &accounts, &tokens]).await?;
+        Ok(rows.iter().map(|row| row.get(0)).collect())
     }
 
     /// Old leases go with it.

@@ -133,13 +133,13 @@ impl Store for Sqlite {
         .await
     }
 
-    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<(), StoreError> {
+    async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<Vec<i64>, StoreError> {
         let accounts = accounts.to_vec();
         let charge = move |database: &Connection| {
             let mut add = database.prepare_cached(
-                "INSERT INTO usage VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET tokens = tokens + ?3",
+                "INSERT INTO usage VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET tokens = tokens + ?3 RETURNING tokens",
             )?;
-            accounts.iter().try_for_each(|account| add.execute((day, account, tokens)).map(drop))
+            accounts.iter().map(|account| add.query_row((day, account, tokens), |row| row.get(0))).collect()
         };
         self.writer.write(charge).await
     }
