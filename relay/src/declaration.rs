@@ -8,7 +8,7 @@ use chat_proto::schema::Schema;
 use chat_proto::{OptionalJson, v1};
 use serde_json::{Value, json};
 
-use crate::patterns::LinearPatterns;
+use crate::patterns::{LinearPatterns, OwnPatterns};
 
 const MAX_NAME_BYTES: usize = 100;
 pub const MAX_DESCRIPTION_BYTES: usize = 4096;
@@ -22,6 +22,32 @@ pub fn validate(schema: &Value, value: &Value) -> Result<(), String> {
         return Ok(());
     }
     compile(schema)?.validate(value).map_err(|violation| violation.to_string())
+}
+
+/// For a value that no browser checks: a pattern that cannot be decided refuses it.
+pub fn validate_fully(schema: &Value, value: &Value) -> Result<(), String> {
+    if schema.is_null() {
+        return Ok(());
+    }
+    let patterns = OwnPatterns::default();
+    let schema = Schema::compile(schema, &patterns).map_err(|error| error.to_string())?;
+    schema.validate(value).map_err(|violation| violation.to_string())?;
+    patterns.undecided().map_or(Ok(()), |pattern| {
+        Err(format!("a text is too long to be checked against the pattern {}", shortened(pattern)))
+    })
+}
+
+/// Whether [`validate_fully`] can run every pattern of the schema.
+pub fn check_patterns(schema: &Value) -> Result<(), String> {
+    let patterns = OwnPatterns::default();
+    Schema::compile(schema, &patterns).ok();
+    patterns.undecided().map_or(Ok(()), |pattern| {
+        Err(format!(
+            "the relay cannot check the pattern {}; use lookaheads only straight after the opening ^, no \
+             lookbehind or backreference, and `maxLength` for long counts, or leave this check to the tool",
+            shortened(pattern)
+        ))
+    })
 }
 
 /// The schema as providers want it: with `"type": "object"` at its root.

@@ -3,10 +3,11 @@
 //!
 //! A pattern is translated only where its meaning is certain to be kept. The rest (most lookaround,
 //! backreferences, huge automata) is undecided here, which never rejects a value, and is left to the browser.
+//! No browser sees a server tool's arguments, so [`OwnPatterns`] tells of every pattern that was left undecided.
 
 use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use chat_proto::schema::{Matcher, PatternEngine};
 use regex_automata::Input;
@@ -20,15 +21,62 @@ const MAX_SOURCE_BYTES: usize = 8192;
 /// For all the patterns of a schema. Building takes time, and a page may declare 500 of the largest.
 const MAX_BUILT_BYTES: usize = 1 << 22;
 
+/// The operator's own patterns may be this many times larger, which fits `.{0,1000}`.
+const OWN_SCALE: usize = 16;
+
 const DIGIT: &str = "0-9";
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str = r"\t-\r\p{Zs}\x{2028}\x{2029}\x{FEFF}";
 const ANY: &str = r"\x{0}-\x{10FFFF}";
 
 /// The engine for one schema.
-#[derive(Default)]
 pub struct LinearPatterns {
     built_bytes: Arc<AtomicUsize>,
+    /// Multiplies the limits on automata.
+    scale: usize,
+}
+
+impl Default for LinearPatterns {
+    fn default() -> Self {
+        Self { built_bytes: Arc::default(), scale: 1 }
+    }
+}
+
+/// The engine for a server tool's schema.
+pub struct OwnPatterns {
+    linear: LinearPatterns,
+    undecided: Arc<OnceLock<String>>,
+}
+
+impl Default for OwnPatterns {
+    fn default() -> Self {
+        let linear = LinearPatterns { scale: OWN_SCALE, ..LinearPatterns::default() };
+        Self { linear, undecided: Arc::default() }
+    }
+}
+
+impl OwnPatterns {
+    /// The first pattern that could not be run at all, or not on some text.
+    pub fn undecided(&self) -> Option<&str> {
+        self.undecided.get().map(String::as_str)
+    }
+}
+
+impl PatternEngine for OwnPatterns {
+    fn compile(&self, source: &str) -> Option<Matcher> {
+        let (matcher, undecided, source) =
+            (self.linear.compile(source)?, self.undecided.clone(), source.to_owned());
+        let watched = move |text: &str| {
+            let verdict = matcher(text);
+            if verdict.is_none() {
+                undecided.get_or_init(|| source.clone());
+            }
+            verdict
+        };
+        // Builds it now, so that one that can never be run is known at once.
+        watched("");
+        Some(Box::new(watched))
+    }
 }
 
 impl PatternEngine for LinearPatterns {
@@ -38,10 +86,11 @@ impl PatternEngine for LinearPatterns {
             Err(Untranslatable::Invalid) => return None,
             Err(Untranslatable::Unsupported) => return Some(Box::new(|_| None)),
         };
-        let built_bytes = self.built_bytes.clone();
+        let (built_bytes, scale) = (self.built_bytes.clone(), self.scale);
         // Every page declares its schemas, and most of their patterns are never used.
         let automata = LazyLock::new(move || {
-            let build = |(pattern, wanted): &(String, bool)| Some((build(pattern, &built_bytes)?, *wanted));
+            let build =
+                |(pattern, wanted): &(String, bool)| Some((build(pattern, &built_bytes, scale)?, *wanted));
             conditions.iter().map(build).collect::<Option<Vec<_>>>()
         });
         Some(Box::new(move |text| {
@@ -55,17 +104,18 @@ impl PatternEngine for LinearPatterns {
 
 /// A lazy DFA that gives up when its cache is full. `regex::Regex` would go on with a slower engine, at a cost
 /// of the text's length times the pattern's size, which a page could stretch to minutes.
-fn build(pattern: &str, built_bytes: &AtomicUsize) -> Option<(DFA, Mutex<Cache>)> {
+fn build(pattern: &str, built_bytes: &AtomicUsize, scale: usize) -> Option<(DFA, Mutex<Cache>)> {
+    let largest = MAX_PROGRAM_BYTES * scale;
     // One that turns out too large has cost as much as the largest.
-    if built_bytes.fetch_add(MAX_PROGRAM_BYTES, Ordering::Relaxed) >= MAX_BUILT_BYTES {
+    if built_bytes.fetch_add(largest, Ordering::Relaxed) >= MAX_BUILT_BYTES * scale {
         return None;
     }
     let dfa = DFA::builder()
-        .configure(DFA::config().cache_capacity(MAX_CACHE_BYTES).minimum_cache_clear_count(Some(0)))
-        .thompson(thompson::Config::new().nfa_size_limit(Some(MAX_PROGRAM_BYTES)))
+        .configure(DFA::config().cache_capacity(MAX_CACHE_BYTES * scale).minimum_cache_clear_count(Some(0)))
+        .thompson(thompson::Config::new().nfa_size_limit(Some(largest)))
         .build(pattern)
         .ok()?;
-    built_bytes.fetch_sub(MAX_PROGRAM_BYTES.saturating_sub(dfa.get_nfa().memory_usage()), Ordering::Relaxed);
+    built_bytes.fetch_sub(largest.saturating_sub(dfa.get_nfa().memory_usage()), Ordering::Relaxed);
     let cache = Mutex::new(dfa.create_cache());
     Some((dfa, cache))
 }
@@ -354,6 +404,16 @@ mod tests {
         let counting: String = (0..4000).map(|number| format!("{number:b}")).collect();
         assert_eq!(test("1[01]{1000}x", &counting), None);
         assert_eq!(test("1[01]{3}x", &counting), Some(false));
+    }
+
+    #[test]
+    fn a_pattern_is_run_up_to_the_limits_on_its_source_and_its_automaton() {
+        let class = |bytes: usize| format!("[{}]", "a".repeat(bytes - 2));
+        assert_eq!([8192, 8193, 1 << 20].map(|bytes| test(&class(bytes), "a")), [Some(true), None, None]);
+        let up_to = |count: u32| format!("^.{{0,{count}}}$");
+        assert_eq!([400, 1000, 1 << 30].map(|count| test(&up_to(count), "a")), [Some(true), None, None]);
+        let own = |count| OwnPatterns::default().compile(&up_to(count)).unwrap()(&"é".repeat(1000));
+        assert_eq!([1000, 16_000, 1 << 30].map(own), [Some(true), None, None]);
     }
 
     #[test]

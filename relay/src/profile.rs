@@ -17,8 +17,10 @@ pub struct Profile {
     pub max_steps: u32,
     /// Open to tokens whose `apps` claim does not name it.
     pub public: bool,
-    /// `None` allows every tool, the page's too.
+    /// `None` allows every tool that is not withheld, the page's too.
     pub tool_patterns: Option<Vec<WildMatch>>,
+    /// Server tools that belong to private profiles.
+    pub withheld_tools: Vec<String>,
     /// The manifest. `None` allows the page's own widgets.
     pub widgets: Option<Vec<WidgetDeclaration>>,
     /// Server tools that visitors may run as product commands.
@@ -46,6 +48,7 @@ impl Profile {
             max_steps: 8,
             public: false,
             tool_patterns: None,
+            withheld_tools: Vec::new(),
             widgets: None,
             commands: Vec::new(),
             suggestions: Vec::new(),
@@ -59,9 +62,17 @@ impl Profile {
     }
 
     pub fn allows_tool(&self, name: &str) -> bool {
-        self.tool_patterns
-            .as_ref()
-            .is_none_or(|patterns| patterns.iter().any(|pattern| pattern.matches(name)))
+        match &self.tool_patterns {
+            Some(patterns) => patterns.iter().any(|pattern| pattern.matches(name)),
+            None => !self.withheld_tools.iter().any(|withheld| withheld == name),
+        }
+    }
+
+    /// Whether its `tools` or `commands` single the tool out, as a bare `*` does not.
+    pub(crate) fn lists_tool(&self, name: &str) -> bool {
+        let mut patterns = self.tool_patterns.iter().flatten();
+        patterns.any(|pattern| pattern.matches(name) && pattern.pattern_chars() != ['*'])
+            || self.commands.iter().any(|command| command == name)
     }
 
     pub fn server_tool(&self, name: &str) -> Option<&ServerTool> {

@@ -99,10 +99,21 @@ impl Settings {
                 );
                 return Err(ConfigError::new(problem));
             }
-            let (server_tools, handoff) = (server_tools.clone(), config.operator_key.is_some());
-            profiles.insert(name.clone(), Arc::new(Profile { server_tools, handoff, ..profile.clone() }));
+            let mut profile = profile.clone();
+            (profile.server_tools, profile.handoff) = (server_tools.clone(), config.operator_key.is_some());
+            if profile.public && profile.tool_patterns.is_none() {
+                let tools = server_tools.keys().filter(|tool| is_private(tool, &config));
+                profile.withheld_tools = tools.cloned().collect();
+            }
+            for tool in &profile.withheld_tools {
+                tracing::info!(
+                    profile = name,
+                    tool,
+                    "only private profiles list this tool, so it is withheld"
+                );
+            }
+            profiles.insert(name.clone(), Arc::new(profile));
         }
-        warn_of_exposed_tools(&profiles);
         if let Some(previous) = previous {
             config.host_tokens.keep_keys_of(&previous.config.host_tokens);
         }
@@ -123,23 +134,10 @@ impl Settings {
     }
 }
 
-/// A tool that only a private profile lists was probably not meant for every visitor.
-fn warn_of_exposed_tools(profiles: &HashMap<String, Arc<Profile>>) {
-    let is_listed = |tool: &str, public: bool| {
-        let lists = |profile: &Profile| profile.tool_patterns.is_some() && profile.allows_tool(tool);
-        profiles.values().any(|profile| profile.public == public && lists(profile))
-    };
-    for (name, profile) in profiles.iter().filter(|(_, it)| it.public && it.tool_patterns.is_none()) {
-        for tool in
-            profile.server_tools.keys().filter(|tool| is_listed(tool, false) && !is_listed(tool, true))
-        {
-            tracing::warn!(
-                profile = name,
-                tool,
-                "a private profile's tool is open to all; list `tools` in the public profile"
-            );
-        }
-    }
+/// A tool that only private profiles list is not meant for every visitor.
+fn is_private(tool: &str, config: &Config) -> bool {
+    let is_listed = |public| config.profiles.values().any(|it| it.public == public && it.lists_tool(tool));
+    tool != tools::SUMMARIZE && is_listed(false) && !is_listed(true)
 }
 
 /// The same for a profile that is missing, so that private ones cannot be found by guessing.

@@ -134,6 +134,23 @@ test("a profile's list of tools is all that the model is offered or can run", as
   assert.deepEqual([told()[0].code, hooks.requests], ["UNKNOWN_TOOL", []]);
 });
 
+test("a tool that only private profiles list is kept from a public profile that lists none", async (t) => {
+  const profile = (name, keys) => `[profiles.${name}]\nextends = "default"\n${keys}\n`;
+  const config =
+    profile("staff", 'tools = ["refund", "search", "conversation.*"]\ncommands = ["wipe"]') +
+    profile("owner", 'tools = ["*"]') +
+    profile("finder", 'public = true\ntools = ["search"]');
+  const tools = { refund: look, wipe: look, search: look, hours: look };
+  const { ask, told, offered, hooks } = await stage(t, {
+    config,
+    tools,
+    page: { tools: [{ name: "refund" }] },
+  });
+  await ask("hi", calling("refund"));
+  assert.deepEqual(offered(), ["conversation__summarize", "hours", "search"]);
+  assert.deepEqual([told()[0].code, hooks.requests], ["UNKNOWN_TOOL", []]);
+});
+
 test("conversation.summarize has the model summarize the transcript, out of the timeline", async (t) => {
   const { stream, mock, ask, told } = await stage(t, { profile: 'tools = ["conversation.summarize"]' });
   await ask("I need a tent", { text: "Try the Ridge 2." });
@@ -170,3 +187,21 @@ test("each tool is offered with its schema, and a page cannot shadow a server to
   const schemas = Object.fromEntries(mock.requests[0].tools.map(({ name, input }) => [name, input]));
   assert.deepEqual([schemas.find, schemas.look.required, hooks.requests.length], [input, undefined, 1]);
 });
+
+for (const wire of ["openai-chat", "openai", "gemini"]) {
+  test(`tools past the 128 that ${wire} takes can still be called`, async (t) => {
+    const names = (prefix, length) => Array.from({ length }, (_, index) => `${prefix}${100 + index}`);
+    const tools = Object.fromEntries(names("z", 100).map((name) => [name, look]));
+    const { client, mock, ask, offered, hooks, stream } = await stage(t, { wire, tools });
+    for (const total of [128, 129, 221]) {
+      await client.command("session.capabilities", {
+        tools: names("a", total - 101).map((name) => ({ name })),
+      });
+      const isOver = total > 128;
+      const gateway = calling("relay__more_tools", { tool: "z199", arguments: { total } });
+      await ask("hi", { reasoning: "Look.", ...(isOver ? gateway : calling("z199", { total })) });
+      assert.deepEqual([offered().length, mock.requests.at(-1).system.includes("z199")], [128, isOver]);
+      assert.deepEqual([stream.calls.at(-1).tool, hooks.requests.at(-1).body.args], ["z199", { total }]);
+    }
+  });
+}

@@ -55,7 +55,10 @@ function isRunning(pid) {
 const transports = { child: () => child(script), HTTP: async (t) => (await startHttpServer(t)).keys };
 for (const [name, start] of Object.entries(transports)) {
   test(`an MCP server over ${name}`, async (t) => {
-    const { call, status, offered, relay, client, stream, mock, ask } = await withServer(t, await start(t));
+    const { call, status, offered, relay, client, stream, mock, ask, told } = await withServer(
+      t,
+      await start(t),
+    );
 
     await t.test("offers the allowed tools whose schemas are usable, and checks arguments", async () => {
       assert.deepEqual(await call("stock", { sku: "café 🧵" }), { sku: "café 🧵", left: 3 });
@@ -64,6 +67,11 @@ for (const [name, start] of Object.entries(transports)) {
       assert.match(relay.log, /MCP tool is skipped.*pattern/);
       assert.equal((await call("admin")).code, "UNKNOWN_TOOL");
       assert.equal((await call("stock", { sku: 5 })).code, "INVALID_ARGS");
+      assert.match(
+        (await call("stock", { sku: "a--b" })).message,
+        /pattern/,
+        "the server checks its lookbehind",
+      );
     });
 
     await t.test("gives text, errors and oversized output as one result each", async () => {
@@ -80,7 +88,7 @@ for (const [name, start] of Object.entries(transports)) {
       assert.equal((await status()).orders, 0);
       await client.command("tool.approval", { id, approved: true });
       await stream.settled(sent);
-      assert.deepEqual(stream.calls.at(-1).result.output, { text: "Order 1" });
+      assert.deepEqual([told(), stream.calls.at(-1).result.output], [[{ text: "Order 1" }], undefined]);
     });
 
     await t.test("is told of Stop, and serves others meanwhile", async () => {
@@ -104,7 +112,10 @@ for (const [name, start] of Object.entries(transports)) {
 }
 
 test("a child gets only the named variables, outlasts a reload, and ends with its table or the relay", async (t) => {
-  const { relay, status, offered, ask } = await withServer(t, `${child(script)}env = ["MCP_TOKEN"]`);
+  const { relay, status, offered, ask, call, stream } = await withServer(
+    t,
+    `${child(script)}env = ["MCP_TOKEN"]`,
+  );
   const first = await status();
   assert.deepEqual(
     first.variables.filter((name) => !name.startsWith("__CF")),
@@ -113,8 +124,11 @@ test("a child gets only the named variables, outlasts a reload, and ends with it
   await reconfigure(relay, (text) => `${text}\nsystem_prompt = "New."`);
   assert.equal((await status()).pid, first.pid);
 
-  await reconfigure(relay, (text) => text.replace(ALLOWED, 'tools = ["status"]\nsend_principal = true'));
+  await reconfigure(relay, (text) =>
+    text.replace(ALLOWED, 'tools = ["status"]\nsend_principal = true\nshow_output = true'),
+  );
   await until(() => listings(relay) === 2 && !isRunning(first.pid), 60_000);
+  assert.deepEqual(await call("status"), stream.calls[0].result.output);
   await ask("hi");
   assert.deepEqual(offered(), ["conversation__summarize", "shop__status"]);
   const second = await status();
@@ -143,8 +157,10 @@ test("an HTTP server may be down at the start, and die later", async (t) => {
   const second = await startHttpServer(t, first.port);
   await until(() => listings(relay) === 1, 60_000);
   assert.equal((await call("stock", { sku: "a" })).left, 3);
+  const logged = relay.log.length;
   assert.equal((await call("crash")).code, "OUTCOME_UNKNOWN");
   await second.stop();
+  await until(() => relay.log.includes("MCP server is unavailable", logged));
   assert.equal((await call("stock", { sku: "a" })).code, "SERVER_UNAVAILABLE");
   await startHttpServer(t, first.port);
   assert.equal((await call("stock", { sku: "a" })).left, 3);

@@ -21,7 +21,7 @@ test("a webhook is signed, names the token's user, and has the call's id as its 
   mock.reply(calling("look", { q: "café 🧵" }));
   await stream.settled(await member.command("chat.submit", { text: "hi", context }));
   const [request] = hooks.requests;
-  const [{ id: callId, result }] = stream.calls;
+  const [{ id: callId }] = stream.calls;
   assertSigned(request, HOOK_SECRET);
   assert.equal(request.headers["idempotency-key"], callId);
   assert.match(request.headers["user-agent"], /^chat-relay\//);
@@ -34,7 +34,64 @@ test("a webhook is signed, names the token's user, and has the call's id as its 
     callId,
     context,
   });
-  assert.deepEqual(result.output, { done: true });
+});
+
+test("the page gets only the sources of a tool's output, and no failure's words, unless the tool shows them", async (t) => {
+  const output = {
+    margin: "INTERNAL",
+    sources: [{ title: "Returns", url: "https://shop.example/r", row: "INTERNAL" }],
+  };
+  const failing = (error) => ({
+    keys: READ_ONLY,
+    run: (_, response) => void response.writeHead(400).end(JSON.stringify(error)),
+  });
+  const { client, stream, ask, told } = await stage(t, {
+    tools: {
+      look: { keys: READ_ONLY, run: () => output },
+      count: { keys: READ_ONLY, run: () => ["INTERNAL"] },
+      broken: failing({ message: "INTERNAL" }),
+      gone: failing({ code: "SOLD_OUT", message: "None left." }),
+      open: { keys: `${READ_ONLY}show_output = true`, run: () => ({ price: 19 }) },
+    },
+  });
+  await ask("hi", { calls: ["look", "count", "broken", "gone", "open"].map((name) => ({ name })) });
+  assert.deepEqual([told()[0], told()[1], told()[2].message], [output, ["INTERNAL"], "INTERNAL"]);
+  assert.deepEqual(
+    stream.calls.map(({ result }) => result.output ?? result.error?.message ?? result.ok),
+    [
+      { sources: [{ title: "Returns", url: "https://shop.example/r" }] },
+      true,
+      "The tool failed.",
+      "None left.",
+      { price: 19 },
+    ],
+  );
+  const { body: exported } = await client.request("GET", "/me");
+  assert.doesNotMatch(JSON.stringify([stream.frames, exported]), /INTERNAL/);
+});
+
+test("no pattern of a webhook's schema goes unchecked", async (t) => {
+  const tool = (pattern) => ({
+    keys: `${READ_ONLY}input = { properties = { q = { pattern = '${pattern}' } } }`,
+  });
+  await assert.rejects(
+    stage(t, { tools: { look: tool("a(?!b)") } }),
+    /line \d+: tool "look".*cannot check.*a\(\?!b\)/,
+  );
+
+  const { ask, told, hooks } = await stage(t, {
+    tools: { long: tool("^.{1,1000}$"), costly: tool("1[01]{1000}x") },
+  });
+  const counting = Array.from({ length: 4000 }, (_, number) => number.toString(2)).join("");
+  for (const [name, q, cause] of [
+    ["long", "x".repeat(1001), /text that matches/],
+    ["costly", counting, /too long to be checked/],
+  ]) {
+    await ask("hi", calling(name, { q }));
+    assert.match(told()[0].message ?? "", cause);
+  }
+  await ask("hi", calling("long", { q: "é".repeat(1000) }));
+  assert.equal(hooks.requests.length, 1);
 });
 
 test("a whsec_ secret signs with the bytes that it encodes", async (t) => {

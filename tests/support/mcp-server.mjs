@@ -16,7 +16,7 @@ function shop() {
   const readOnly = (name, run, inputSchema = {}) =>
     server.registerTool(name, { description: name, inputSchema, annotations: { readOnlyHint: true } }, run);
   readOnly("stock", ({ sku }) => ({ ...text("3 left"), structuredContent: { sku, left: 3 } }), {
-    sku: z.string().min(1),
+    sku: z.string().regex(/^(.(?<!--))+$/u),
   });
   readOnly("status", (_, { _meta: meta }) =>
     text(JSON.stringify({ ...seen, meta, pid: process.pid, variables: Object.keys(process.env).sort() })),

@@ -111,6 +111,8 @@ pub struct Tool {
     pub input: Value,
     #[serde(default)]
     pub read_only: bool,
+    #[serde(default)]
+    pub show_output: bool,
     pub approval: Option<Approval>,
     pub timeout_seconds: Option<NonZeroU32>,
 }
@@ -128,6 +130,7 @@ pub struct Mcp {
     pub approval: Option<Approval>,
     pub timeout_seconds: Option<NonZeroU32>,
     pub send_principal: bool,
+    pub show_output: bool,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq)]

@@ -49,5 +49,6 @@ pub fn resolve(source: &Source, name: &Text, written: file::Mcp) -> Result<McpSe
         approval: written.approval.map(|approval| approval == file::Approval::Always),
         timeout: written.timeout_seconds.map_or(Duration::from_secs(30), seconds),
         send_principal: written.send_principal,
+        show_output: written.show_output,
     })
 }

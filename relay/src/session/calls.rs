@@ -181,6 +181,10 @@ impl Change<'_> {
         if pending.terms.visibility() != Visibility::ModelVisible {
             error.iter_mut().for_each(|error| error.message.clear());
         }
+        let shows_output = self.env.profile.server_tool(&pending.call.tool).is_some_and(|it| it.shows_output);
+        if !pending.runs_in_page() && !shows_output {
+            withhold_output(&mut result);
+        }
         self.emit(Fact::CallFinished(result));
         self.answer_model(pending.terms.index, error.as_ref().map_or(Ok(&told), Err));
     }
@@ -215,5 +219,20 @@ impl Change<'_> {
         };
         let content = capped(content, MAX_RESULT_BYTES);
         self.emit(Fact::CallAnswered(v1::CallAnswered { index, ok: outcome.is_ok(), content }));
+    }
+}
+
+/// Leaves what the page shows of a server tool's result: how it ended, and what an answer may cite.
+fn withhold_output(result: &mut v1::ToolResult) {
+    let citation = |source: &Value| {
+        let fields = ["title", "url", "path", "line"].into_iter();
+        fields.filter_map(|name| Some((name, source.get(name)?.clone()))).collect::<Value>()
+    };
+    let sources = result.output.value()["sources"].as_array();
+    result.output =
+        sources.map(|all| Json(json!({ "sources": all.iter().map(citation).collect::<Value>() })));
+    // Such a message is often an exception's. One with a code of its own was written to be read.
+    if let Some(error) = result.error.as_mut().filter(|error| error.code == "TOOL_FAILED") {
+        error.message = "The tool failed.".into();
     }
 }

@@ -37,7 +37,7 @@ pub struct ToolInput {
     pub(crate) provider: Arc<dyn Provider>,
 }
 
-/// The model and the visitor both see it.
+/// The model and the visitor both see it, except that the message of a `TOOL_FAILED` is treated as output.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{code}: {message}")]
 pub struct ToolError {
@@ -69,6 +69,9 @@ pub struct ServerTool {
     pub(crate) description: String,
     pub(crate) input: Value,
     pub(crate) read_only: bool,
+    pub(crate) shows_output: bool,
+    /// An MCP server holds the arguments to its own schema, with patterns that the relay cannot run.
+    checks_own_arguments: bool,
     approval: Option<bool>,
     timeout: Duration,
     handler: Arc<Handler>,
@@ -89,12 +92,16 @@ impl ServerTool {
     {
         let (name, description) = (name.into(), description.into());
         declaration::check_tool(&name, &description, &input).map_err(InvalidTool)?;
+        declaration::check_patterns(&input)
+            .map_err(|cause| InvalidTool(format!("tool {name:?}: {cause}")))?;
         let handler = Arc::new(move |input| run(input).boxed());
         Ok(Self {
             name,
             description,
             input,
             read_only: false,
+            shows_output: false,
+            checks_own_arguments: false,
             approval: None,
             timeout: Duration::from_secs(30),
             handler,
@@ -104,6 +111,11 @@ impl ServerTool {
     /// Safe to repeat, and needs no approval.
     pub fn read_only(self) -> Self {
         Self { read_only: true, ..self }
+    }
+
+    /// Gives the page the output of the model's calls too. Without it, the page gets only their `sources`.
+    pub fn show_output(self) -> Self {
+        Self { shows_output: true, ..self }
     }
 
     /// Overrides whether the user is asked first.
@@ -121,6 +133,11 @@ impl ServerTool {
     }
 
     pub(crate) async fn run(&self, input: ToolInput) -> Result<Value, ToolError> {
+        if !self.checks_own_arguments {
+            declaration::validate_fully(&self.input, &input.args).map_err(|cause| {
+                ToolError::new("INVALID_ARGS", format!("The arguments were refused: {cause}"))
+            })?;
+        }
         let running = AssertUnwindSafe(async { (self.handler)(input).await }).catch_unwind();
         let Ok(outcome) = tokio::time::timeout(self.timeout, running).await else {
             let caveat = if self.read_only { "" } else { " It may have taken effect." };

@@ -34,6 +34,7 @@ pub struct McpSettings {
     pub approval: Option<bool>,
     pub timeout: Duration,
     pub send_principal: bool,
+    pub show_output: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -113,14 +114,15 @@ impl McpServers {
 impl Server {
     fn offer(self: Arc<Self>, listed: &link::Listed) -> ServerTool {
         let (own_name, settings) = (listed.own_name.clone(), &self.link.settings);
-        let (approval, timeout) = (settings.approval, settings.timeout);
+        let (approval, timeout, shows_output) = (settings.approval, settings.timeout, settings.show_output);
         let run = move |input| {
             let (server, own_name) = (self.clone(), own_name.clone());
             async move { call::run(&server.link, own_name, input).await }
         };
-        let tool = ServerTool::new(&listed.name, &listed.description, listed.input.clone(), run);
+        let tool = ServerTool::new(&listed.name, &listed.description, serde_json::Value::Null, run);
         let tool = tool.expect("it was checked when it was listed");
-        ServerTool { read_only: listed.read_only, approval, timeout, ..tool }
+        let (input, read_only) = (listed.input.clone(), listed.read_only);
+        ServerTool { input, read_only, shows_output, checks_own_arguments: true, approval, timeout, ..tool }
     }
 }
 
