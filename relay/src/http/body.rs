@@ -27,7 +27,11 @@ const UNCOUNTED_BYTES: usize = 64 * 1024;
 const MAX_TIME: Duration = Duration::from_secs(60);
 const MAX_UPLOAD_TIME: Duration = Duration::from_secs(300);
 
-pub struct JsonBody(pub Value);
+pub struct JsonBody {
+    pub body: Value,
+    /// Its size as it was sent.
+    pub bytes: usize,
+}
 
 impl FromRequest<Arc<Shared>> for JsonBody {
     type Rejection = Refusal;
@@ -37,7 +41,7 @@ impl FromRequest<Arc<Shared>> for JsonBody {
         let text = str::from_utf8(&bytes).map_err(bad_json)?;
         let value = chat_proto::json::parse(text.trim_start_matches('\u{feff}')).map_err(bad_json)?;
         check_depth(&value).map_err(bad_json)?;
-        Ok(Self(value))
+        Ok(Self { body: value, bytes: bytes.len() })
     }
 }
 

@@ -24,8 +24,8 @@ pub async fn accept(
         Ok(caller) => caller,
         Err(refusal) => return Err(refuse(request, refusal).await),
     };
-    let JsonBody(body) = JsonBody::from_request(request, &shared).await?;
-    shared.settings().rates.spend_bytes(&caller.identity.principal, address, body.to_string().len())?;
+    let JsonBody { body, bytes } = JsonBody::from_request(request, &shared).await?;
+    shared.settings().rates.spend_bytes(&caller.identity.principal, address, bytes)?;
     let mut command = v1::Command::from_json(body)?;
     check_id("id", &command.id)?;
     check_id("name", &command.name)?;

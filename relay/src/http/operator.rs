@@ -98,7 +98,7 @@ async fn show(State(shared): State<Arc<Shared>>, Addressed(key): Addressed) -> R
 async fn reply(
     State(shared): State<Arc<Shared>>,
     Addressed(key): Addressed,
-    JsonBody(body): JsonBody,
+    JsonBody { body, .. }: JsonBody,
 ) -> Result<StatusCode, Refusal> {
     let id = match &body["id"] {
         Value::Null => uuid::Uuid::new_v4().to_string(),

@@ -39,7 +39,7 @@ pub async fn create(
 pub async fn claim(
     State(shared): State<Arc<Shared>>,
     caller: Caller,
-    JsonBody(body): JsonBody,
+    JsonBody { body, .. }: JsonBody,
 ) -> Result<StatusCode, Refusal> {
     if caller.identity.visitor_id().is_some() {
         return Err(Refusal::invalid("Only a signed-in user can take over a visitor's conversations."));
