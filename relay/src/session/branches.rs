@@ -80,6 +80,11 @@ impl Session {
         self.branches.changed_at == ordinal
     }
 
+    /// Whether clients must be sent a snapshot in place of these events.
+    pub fn needs_snapshot(&self, ui_events: &[(u64, UiEvent)]) -> bool {
+        ui_events.iter().any(|(ordinal, _)| self.changed_branch_at(*ordinal))
+    }
+
     /// The entities of each branch that is not shown.
     pub fn hidden_branches(&self) -> Vec<&[Entity]> {
         let branches = self.branches.forks.values().flat_map(|fork| &fork.versions);

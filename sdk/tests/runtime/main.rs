@@ -6,4 +6,5 @@ mod context;
 mod event_stream;
 mod identity;
 mod outbox;
+mod page;
 mod world;

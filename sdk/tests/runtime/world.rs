@@ -2,17 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use chat_proto::schema::{Matcher, PatternEngine};
-use chat_sdk::{Channel, Config, Effect, Input, Millis, Reply, Route, Runtime};
+use chat_sdk::{Channel, Effect, Input, Millis, Reply, Route, Runtime};
 use serde_json::{Value, json};
 
-struct NoPatterns;
-
-impl PatternEngine for NoPatterns {
-    fn compile(&self, _: &str) -> Option<Matcher> {
-        None
-    }
-}
+use crate::page;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Network {
@@ -74,8 +67,7 @@ impl World {
     fn page(&mut self) -> Tab {
         self.pages += 1;
         let id = format!("page{}", self.pages);
-        let config = json!({ "clientId": id, "relay": "relay", "app": "default", "sessionId": "s", "relayRoutes": true });
-        let runtime = Runtime::new(Config::from_json(&config), Box::new(NoPatterns));
+        let runtime = page::runtime(&id);
         let (note, notices, attempts, sent) = Default::default();
         Tab { runtime, id, note, wake: None, stream: None, notices, attempts, sent }
     }
@@ -88,7 +80,7 @@ impl World {
     }
 
     pub fn call(&mut self, tab: usize, name: &str, id: &str, argument: Value) {
-        self.feed(tab, Input::Call { name: name.into(), id: id.into(), json: argument.to_string() });
+        self.feed(tab, page::call(name, id, &argument));
     }
 
     pub fn frame(&mut self, tab: usize, frame: Value) {
@@ -156,27 +148,15 @@ impl World {
             }
             Effect::Recall => self.inputs.push_back((tab, Input::Recalled(self.identity.clone()))),
             Effect::Remember(Some(record)) => self.identity = record,
-            Effect::Load { prefix } => {
-                let found = self.records.iter().filter(|(key, _)| key.starts_with(&prefix));
-                let records = found.map(|(_, record)| record.clone()).collect();
-                self.inputs.push_back((tab, Input::Loaded { prefix, records }));
-            }
-            Effect::Put { key, record } if !self.storage_refused => drop(self.records.insert(key, record)),
-            Effect::Claim { key, record } => {
-                let previous = self.records.get(&key).cloned().unwrap_or_default();
-                if !self.storage_refused {
-                    self.records.entry(key.clone()).or_insert(record);
-                }
-                self.inputs
-                    .push_back((tab, Input::Claimed { key, previous, durable: !self.storage_refused }));
-            }
-            Effect::Erase { prefix } => self.records.retain(|key, _| !key.starts_with(&prefix)),
             Effect::Broadcast(message) => {
                 let others = (0..self.tabs.len()).filter(|other| *other != tab);
                 self.inputs.extend(others.map(|other| (other, Input::Heard(message.clone()))));
             }
             Effect::NoteTab(note) => self.tabs[tab].note = note,
-            _ => {}
+            other => {
+                let answer = page::store(&mut self.records, other, !self.storage_refused);
+                self.inputs.extend(answer.map(|input| (tab, input)));
+            }
         }
     }
 

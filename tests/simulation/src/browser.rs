@@ -2,19 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use chat_proto::schema::{Matcher, PatternEngine};
-use chat_sdk::{Channel, Config, Effect, Input, Reply, Route, Runtime};
+use chat_sdk::{Channel, Effect, Input, Reply, Route, Runtime};
 use serde_json::{Value, json};
 
+use crate::page::{call, runtime, store};
 use crate::world::{Happening, Line, World};
-
-struct NoPatterns;
-
-impl PatternEngine for NoPatterns {
-    fn compile(&self, _: &str) -> Option<Matcher> {
-        None
-    }
-}
 
 #[derive(Default)]
 pub struct Browser {
@@ -51,8 +43,7 @@ impl Browser {
 impl World {
     pub fn open_page(&mut self, note: String) {
         let page = self.browser.pages.len();
-        let config = json!({ "clientId": client_id(page), "relay": "relay", "app": "default", "sessionId": "s", "relayRoutes": true });
-        let runtime = Some(Runtime::new(Config::from_json(&config), Box::new(NoPatterns)));
+        let runtime = Some(runtime(&client_id(page)));
         self.browser.pages.push(Page { runtime, ..Page::default() });
         let alive = Some(self.browser.open_pages().into_iter().map(client_id).collect());
         self.feed_page(page, Input::Started { tab: note, alive });
@@ -89,7 +80,7 @@ impl World {
     }
 
     fn call(&mut self, page: usize, name: &str, id: &str, argument: &Value) {
-        self.feed_page(page, Input::Call { name: name.into(), id: id.into(), json: argument.to_string() });
+        self.feed_page(page, call(name, id, argument));
     }
 
     pub fn wake_page(&mut self, page: usize, time: u64) {
@@ -150,31 +141,22 @@ impl World {
             }
             Effect::NoteIdentity(record) => return self.browser.identity = record,
             Effect::NoteTab(note) => return self.browser.pages[page].note = note,
-            Effect::Put { key, record } => {
-                self.ledger.stored(&record);
-                return drop(self.browser.records.insert(key, record));
-            }
-            Effect::Erase { prefix } => {
-                return self.browser.records.retain(|key, _| !key.starts_with(&prefix));
-            }
-            Effect::Load { prefix } => {
-                let found = self.browser.records.iter().filter(|(key, _)| key.starts_with(&prefix));
-                Input::Loaded { records: found.map(|(_, record)| record.clone()).collect(), prefix }
-            }
-            Effect::Claim { key, record } => {
-                let previous = self.browser.records.get(&key).cloned().unwrap_or_default();
-                self.browser.records.entry(key.clone()).or_insert(record);
-                Input::Claimed { key, previous, durable: true }
-            }
             Effect::Broadcast(message) => {
                 for other in self.browser.open_pages().into_iter().filter(|other| *other != page) {
                     self.at(self.now + 2, Happening::ToPage(other, Input::Heard(message.clone())));
                 }
                 return;
             }
-            _ => return,
+            other => {
+                if let Effect::Put { record, .. } = &other {
+                    self.ledger.stored(record);
+                }
+                store(&mut self.browser.records, other, true)
+            }
         };
-        self.within(30, Happening::ToPage(page, answer));
+        if let Some(answer) = answer {
+            self.within(30, Happening::ToPage(page, answer));
+        }
     }
 
     fn grant_lock(&mut self, page: usize) {
@@ -235,11 +217,7 @@ impl World {
                 let (id, tool) =
                     (notice[1]["id"].as_str().expect("an id"), notice[1]["tool"].as_str().expect("a name"));
                 self.ledger.tool_started(id, tool, notice[1]["approved"] == true);
-                let finish = Input::Call {
-                    name: "finish".into(),
-                    id: id.into(),
-                    json: json!({ "output": 1 }).to_string(),
-                };
+                let finish = call("finish", id, &json!({ "output": 1 }));
                 self.within(12_000, Happening::ToPage(page, finish));
             }
             _ => {}

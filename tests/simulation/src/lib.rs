@@ -9,6 +9,8 @@
 mod browser;
 mod checks;
 mod model;
+#[path = "../../../sdk/tests/runtime/page.rs"]
+mod page;
 mod relay;
 mod world;
 

@@ -150,8 +150,7 @@ impl World {
             Env { now: self.now, owner, profile: &self.relay.profile, presence, draining: false },
         )?;
         let ordinal = commit.repeats.unwrap_or(session.head());
-        let changed_branch = commit.ui_events.iter().any(|(ordinal, _)| session.changed_branch_at(*ordinal));
-        let frames = match changed_branch {
+        let frames = match session.needs_snapshot(&commit.ui_events) {
             true => vec![Frame::Snapshot(session.snapshot("s", &self.relay.profile))],
             false => commit
                 .ui_events
