@@ -20,6 +20,8 @@ const MAX_PAUSE_SECONDS: u64 = 300;
 const BATCH: u32 = 16;
 /// Under what web frameworks take as a body by default. The operator routes have the rest.
 const MAX_TRANSCRIPT_BYTES: usize = 80_000;
+/// JSON may take six bytes for one.
+const MAX_CUT_ENTRY_BYTES: usize = MAX_TRANSCRIPT_BYTES / 8;
 
 pub fn delivery(notice: &Notice, key: &SessionKey, session: &Session) -> Delivery {
     let mut body = json!(key);
@@ -49,13 +51,23 @@ fn transcript(session: &Session) -> (Value, Value) {
         }
         _ => None,
     });
-    let mut bytes = 0;
-    let mut fitting: Vec<_> = entries
-        .take_while(|entry| {
-            bytes += entry.to_string().len();
-            bytes <= MAX_TRANSCRIPT_BYTES
-        })
-        .collect();
+    let (mut fitting, mut bytes) = (Vec::new(), 0);
+    for mut entry in entries {
+        bytes += entry.to_string().len();
+        if bytes <= MAX_TRANSCRIPT_BYTES {
+            fitting.push(entry);
+            continue;
+        }
+        // The person must get something to go on, also when the latest entry alone is too long.
+        if fitting.is_empty() {
+            match entry.get_mut("content") {
+                Some(Value::String(text)) => text.truncate(text.floor_char_boundary(MAX_CUT_ENTRY_BYTES)),
+                _ => entry["props"] = json!({}),
+            }
+            fitting.push(entry);
+        }
+        break;
+    }
     fitting.reverse();
     (fitting.into(), (bytes > MAX_TRANSCRIPT_BYTES).into())
 }
@@ -85,9 +97,21 @@ async fn deliver_due(shared: &Shared, webhook: &Webhook) -> Result<(), StoreErro
             .map(|answer| answer.status());
         let retry_at = (!status.is_some_and(|status| status.is_success())).then(|| {
             tracing::warn!(id, attempts, ?status, "the handoff webhook did not acknowledge");
-            clock::now() + 2_u64.saturating_pow(attempts).min(MAX_PAUSE_SECONDS) * 1000
+            clock::now() + pause_seconds(attempts) * 1000
         });
         shared.store.settle_delivery(&id, retry_at).await
     });
     futures::future::join_all(attempts).await.into_iter().collect()
+}
+
+fn pause_seconds(attempts: u32) -> u64 {
+    2_u64.saturating_pow(attempts).min(MAX_PAUSE_SECONDS)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_pause_doubles_from_a_second_to_five_minutes() {
+        assert_eq!([0, 8, 9, u32::MAX].map(super::pause_seconds), [1, 256, 300, 300]);
+    }
 }

@@ -5,22 +5,14 @@ import { test } from "node:test";
 import { assertRefused, calling, HOST_AUTH, READ_ONLY, stage } from "../relay/stage.mjs";
 import { until } from "../support/until.mjs";
 import { capMemory, withoutMemoryCap } from "./memory-cap.mjs";
+import { KiB, list, MB, MiB, nested, pdf, sized, upload, x } from "./sizes.mjs";
 
-const [KiB, MiB, MB] = [2 ** 10, 2 ** 20, 1e6];
 const options = { skip: withoutMemoryCap, timeout: 240_000 };
 const config = `${HOST_AUTH}[limits]\nmessages_per_minute = 10000\nmodel_tokens_per_visitor_per_day = 100000000`;
 
-const x = (length) => "x".repeat(length);
-const list = (length, make) => Array.from({ length }, (_, index) => make(index));
-const nested = (depth) => `${"[".repeat(depth)}${"]".repeat(depth)}`;
-/** `make(padding)` at exactly `bytes` of JSON. */
-const sized = (bytes, make) => make(x(bytes - JSON.stringify(make("")).length));
 const stop = (rest) => `{"id":"a","name":"chat.stop","sessionId":"s","rest":${rest}}`;
 const declare = (client, payload) => client.post("session.capabilities", payload);
 const declareTool = (client, tool) => declare(client, { tools: [{ name: "a", ...tool }] });
-const upload = (client, bytes, id = "f") =>
-  client.request("POST", `/sessions/${client.sessionId}/attachments/${id}?name=f`, bytes);
-const pdf = (length) => Buffer.alloc(length).fill("%PDF-", 0, 5);
 
 function gif(length, side = 1) {
   const bytes = Buffer.alloc(length).fill("GIF89a", 0, 6);
@@ -35,6 +27,13 @@ async function submitFiles(client, files) {
     text: "hi",
     attachments: list(files.length, (id) => ({ id: `${id}` })),
   });
+}
+
+/** Sends data that is checked against `length` schemas, each of which `link`s to the next. */
+async function checkChain(client, length, link) {
+  const [root, ...levels] = list(length - 1, (level) => link({ $ref: `#/levels/${level}` }, level));
+  await declare(client, { actions: [{ name: "act", input: { ...root, levels: [...levels, true] } }] });
+  return client.post("act", {});
 }
 
 /** [limit, far over, what the refusal says, a request of that size] */
@@ -63,6 +62,40 @@ const requests = {
     MB,
     /200 bytes/,
     (client, size) => client.with({ clientId: x(size) }).post("chat.stop"),
+  ],
+  "a command's name": [
+    200,
+    MB,
+    /200 bytes/,
+    async (client, size) => {
+      const answer = await client.post(x(size), {});
+      return answer.body.code === "UNKNOWN_COMMAND" ? { status: 200 } : answer;
+    },
+  ],
+  "a file's id": [200, 10_000, /200 bytes/, (client, size) => upload(client, "text", x(size))],
+  "a device's id": [200, 200_000, /200 bytes/, (client, size) => declare(client, { deviceId: x(size) })],
+  "a replaced page's id": [
+    200,
+    200_000,
+    /200 bytes/,
+    (client, size) => declare(client, { replaces: [x(size)] }),
+  ],
+  "a token's expiry, which must not be in milliseconds": [
+    1e12 - 1,
+    1e15,
+    /in seconds/,
+    (_, exp, { user }) => user("u1", { exp }).post("chat.stop"),
+  ],
+  "a principal's files": [
+    100 * MB,
+    110 * MB,
+    /100 MB/,
+    async (_, size, { user }) => {
+      // The first attempt fills the allowance, and the others add to it.
+      const [client, isFirst] = [user("hoarder"), size === 100 * MB];
+      for (const id of list(isFirst ? 9 : 0, String)) await upload(client, pdf(10 * MB), id);
+      return upload(client, isFirst ? pdf(10 * MB) : size === 100 * MB + 1 ? "x" : pdf(10 * MB), size);
+    },
   ],
   "a token's subject": [256, 8000, /256 bytes/, (_, size, { user }) => user(x(size)).post("chat.stop")],
   "a message": [
@@ -152,6 +185,18 @@ const requests = {
     /patterns/,
     (client, size) =>
       declareTool(client, { input: { prefixItems: list(size, (index) => ({ pattern: `.{${index}}` })) } }),
+  ],
+  "subschemas within each other": [
+    400,
+    5000,
+    /steps and depth/,
+    (client, size) => checkChain(client, size, (next) => next),
+  ],
+  "the doublings of a check that fit in its steps": [
+    19,
+    60,
+    /steps and depth/,
+    (client, size) => checkChain(client, size + 2, (next, level) => (level ? { allOf: [next, next] } : next)),
   ],
   "a file": [10 * MB, 60 * MB, /10000000 bytes/, (client, size) => upload(client, pdf(size))],
   "a text file": [MB, 10 * MB, /1 MB/, (client, size) => upload(client, x(size))],
@@ -263,22 +308,4 @@ test("a socket takes a frame at its limit, and is closed for one over it", optio
     assert.equal(stream.ended, size > 16 * KiB);
   }
   await client.submit("still there?");
-});
-
-test("a token whose expiry is in milliseconds is refused, as it would never expire", async (t) => {
-  const { user } = await stage(t, { config });
-  const { status, body } = await user("u1", { exp: Date.now() + 60_000 }).post("chat.stop");
-  assert.deepEqual([status, /in seconds/.test(body.message)], [401, true]);
-});
-
-test("the log warns when a private profile's tool is open to every visitor", async (t) => {
-  const staff = '[profiles.staff]\nprovider = "scripted"\ntools = ["refund"]';
-  for (const [profile, warns] of [
-    ["", true],
-    ['tools = ["search"]', false],
-  ]) {
-    const { relay } = await stage(t, { config: staff, profile, tools: { refund: {}, search: {} } });
-    assert.equal(/open to all.*refund/.test(relay.log), warns);
-    assert.doesNotMatch(relay.log, /open to all.*search/);
-  }
 });

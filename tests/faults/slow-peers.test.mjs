@@ -58,6 +58,38 @@ test("headers are cut off at 64 KiB, without waiting for their end", async (t) =
   }
 });
 
+test("a request may have 100 header lines", async (t) => {
+  const { relay } = await stage(t);
+  for (const [lines, status] of [
+    [100, 200],
+    [101, 431],
+    [10_000, 431],
+  ]) {
+    const peer = await stall(t, relay, [`GET /healthz HTTP/1.1\r\n${"a: b\r\n".repeat(lines)}\r\n`]);
+    assert.equal((await until(() => peer.heard)).split(" ")[1], `${status}`, `${lines}`);
+  }
+});
+
+test("64 MiB of a refused body are read, and then its connection is closed", options, async (t) => {
+  const { relay } = await stage(t);
+  capMemory(relay, 32);
+  for (const [sent, length] of [
+    [64 * MiB, 64 * MiB],
+    [64 * MiB + 1, 65 * MiB],
+    [200 * MiB, 2 ** 40],
+  ]) {
+    const peer = await stall(t, relay, [
+      head("POST /assistant/commands", "forged", length),
+      Buffer.alloc(sent),
+    ]);
+    if (sent < length) await until(() => peer.destroyed);
+    else {
+      peer.write("GET /healthz HTTP/1.1\r\n\r\n");
+      await until(() => /^HTTP\/1.1 401.*200 OK/s.test(peer.heard));
+    }
+  }
+});
+
 test("a body that comes with no valid token is not kept while it arrives", options, async (t) => {
   const { relay, ask } = await stage(t);
   await ask("hi");
@@ -88,6 +120,36 @@ test("unfinished uploads take only their address's share of memory", options, as
   const { status } = await client.request("POST", "/sessions/s1/attachments/a?name=a", "x".repeat(900_000));
   assert.equal(status, 201);
 });
+
+test(
+  "an address may have 128 unfinished bodies of over 64 KiB, and any number of smaller ones",
+  options,
+  async (t) => {
+    const { relay, client, ask } = await stage(t, { config: "[limits]\nmessages_per_minute = 1000" });
+    capMemory(relay, 128);
+    for (const [count, arrived, refused] of [
+      [128, 65_537, 0],
+      [129, 65_537, 1],
+      [200, 65_536, 0],
+    ]) {
+      const body = JSON.stringify({ id: "a", name: "chat.stop", sessionId: "s2" }).padEnd(arrived);
+      const peers = await many(count, () =>
+        stall(t, relay, [head("POST /assistant/commands", client.token, arrived + 1), body]),
+      );
+      await ask("hi");
+      const statuses = [];
+      for (const peer of peers) {
+        peer.write(" ");
+        const [answer] = await once(peer, "data");
+        statuses.push(String(answer).split(" ")[1]);
+      }
+      assert.deepEqual(
+        statuses.filter((status) => status !== "202"),
+        Array(refused).fill("429"),
+      );
+    }
+  },
+);
 
 test("event streams that are never read hold up nobody, and lose their places", options, async (t) => {
   const config = "heartbeat_seconds = 1\n[limits]\nmessages_per_minute = 1000\nsockets_per_address = 4";

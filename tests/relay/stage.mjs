@@ -78,7 +78,14 @@ export async function startHooks(t, tools) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     const [tool, raw] = [incoming.url.slice(1), await text(incoming)];
-    const request = { tool, raw, headers: incoming.headers, body: JSON.parse(raw), response, aborted: false };
+    const request = {
+      tool,
+      raw,
+      headers: incoming.headers,
+      body: raw && JSON.parse(raw),
+      response,
+      aborted: false,
+    };
     requests.push(request);
     response.on("close", () => {
       request.aborted = !response.writableEnded;

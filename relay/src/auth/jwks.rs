@@ -1,12 +1,13 @@
 //! The host's public keys, fetched from its JWKS address and kept.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use jsonwebtoken::DecodingKey;
 use jsonwebtoken::jwk::{AlgorithmParameters, Jwk, PublicKeyUse};
 use serde::Deserialize;
 use tokio::sync::{Mutex, RwLock};
+use tokio::time::Instant;
 use url::Url;
 
 use super::unauthorized;
@@ -49,7 +50,7 @@ impl Jwks {
             |(time, _): (Instant, bool)| if is_new { time < asked_at } else { time.elapsed() > RETRY_PAUSE };
         if last_attempt.is_none_or(is_due) {
             if let Some((time, _)) = *last_attempt {
-                tokio::time::sleep_until((time + MIN_PAUSE).into()).await;
+                tokio::time::sleep_until(time + MIN_PAUSE).await;
             }
             // It counts even if this request is dropped midway.
             *last_attempt = Some((Instant::now(), false));
