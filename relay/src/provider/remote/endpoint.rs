@@ -1,26 +1,25 @@
 //! A profile's settings, checked once and turned into a rig model with its request options.
 
-use rig_core::DynModel;
 use rig_core::catalog::Catalog;
 use rig_core::completion::CompletionRequest;
 use rig_core::completion::options::{CacheRetention, Effort, Reasoning};
-use rig_core::operation::Completion;
 use rig_core::providers::anthropic::AnthropicConfig;
 use rig_core::providers::gemini::GeminiConfig;
 use rig_core::providers::openai::wire::{self as openai, OpenAIConfig};
-use rig_core::streaming::CompletionStream;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::amend::{blank_broken_arguments, join_text_parts, omit_encrypted_reasoning};
+use super::decoder::Decoder;
+use super::delta;
+use super::exchange::{Call, Opener, opener};
 use super::failure::Failure;
 use super::transport::Transport;
-use super::undocumented::erase;
 use super::window::DEFAULT_OUTPUT_TOKENS;
 use crate::provider::{ProviderKind, ProviderSettings, SetupError};
 
 pub struct Endpoint {
-    model: DynModel<Completion>,
+    model: Opener,
     reasoning: Option<Reasoning>,
     cache: Option<CacheRetention>,
     extra_body: Option<Value>,
@@ -47,7 +46,10 @@ impl Endpoint {
         let spec = Catalog::builtin().resolve(&format!("{vendor}/{name}"));
         let (model, extra_body) = match settings.kind {
             ProviderKind::OpenAiChat => (
-                erase(openai_config(key, base_url).connect(transport.amended(join_text_parts)).chat(name)),
+                opener(
+                    openai_config(key, base_url).connect(transport.amended(join_text_parts)).chat(name),
+                    delta::chat,
+                ),
                 None,
             ),
             ProviderKind::OpenAi => {
@@ -59,21 +61,27 @@ impl Endpoint {
                 let transport = transport.amended(blank_broken_arguments);
                 let plain = spec.is_some_and(|spec| !spec.reasoning.supported);
                 let transport = if plain { transport.amended(omit_encrypted_reasoning) } else { transport };
-                (erase(openai_config(key, base_url).connect(transport).responses(name)), Some(body))
+                (
+                    opener(openai_config(key, base_url).connect(transport).responses(name), delta::responses),
+                    Some(body),
+                )
             }
             ProviderKind::Anthropic => {
                 let config =
                     base_url.into_iter().fold(AnthropicConfig::new(key), |it, url| it.with_base_url(url));
                 let mut model = config.connect(transport.amended(join_text_parts)).completion(name);
                 model.wire = model.wire.with_prompt_caching();
-                (erase(model), None)
+                (opener(model, delta::anthropic), None)
             }
             ProviderKind::Gemini => {
                 let root = base_url.map(|url| url.trim_end_matches("/v1beta"));
                 let config = root.into_iter().fold(GeminiConfig::new("-"), |it, url| it.with_base_url(url));
                 let body = json!({ "generationConfig": { "thinkingConfig": { "includeThoughts": true } } });
                 let model = config.connect(transport.with_google_key(key));
-                (erase(model.completion(name.trim_start_matches("models/"))), thinks.then_some(body))
+                (
+                    opener(model.completion(name.trim_start_matches("models/")), delta::none),
+                    thinks.then_some(body),
+                )
             }
             ProviderKind::Scripted => unreachable!("a script has no endpoint"),
         };
@@ -87,19 +95,19 @@ impl Endpoint {
         let needs_reply_to_results = settings.kind == ProviderKind::Gemini || is_mistral(name);
         let endpoint =
             Self { model, reasoning, cache, extra_body, author, output_tokens, needs_reply_to_results };
-        // A stream that is never polled sends nothing, but rig has checked its options against the model.
+        // Nothing is sent, but rig has checked its options against the model.
         match endpoint.open("Hello".into(), output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS)) {
             Ok(_) => Ok(endpoint),
             Err(error) => Err(SetupError(format!("{error}; change `reasoning` or `model`"))),
         }
     }
 
-    pub fn open(&self, request: CompletionRequest, output_tokens: u32) -> Result<CompletionStream, Failure> {
+    pub fn open(&self, request: CompletionRequest, output_tokens: u32) -> Result<(Call, Decoder), Failure> {
         let mut request = request.max_tokens(u64::from(output_tokens));
         request.options.reasoning = self.reasoning;
         request.options.cache = self.cache;
         request.additional_params = self.extra_body.clone();
-        Ok(self.model.stream(request)?)
+        (self.model)(request)
     }
 }
 

@@ -3,7 +3,10 @@
 //! A request is repeated only while nothing of it has been shown, so a visitor never sees text twice.
 
 mod amend;
+mod decoder;
+mod delta;
 mod endpoint;
+mod exchange;
 mod failure;
 mod files;
 mod messages;
@@ -14,12 +17,12 @@ mod trim;
 mod undocumented;
 mod window;
 
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{Stream, StreamExt};
-use rig_core::streaming::Item;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, Sleep, sleep};
 
 use super::{ModelError, ModelEvent, ModelRequest, ModelStream, Provider, ProviderSettings, SetupError};
 use endpoint::Endpoint;
@@ -61,24 +64,25 @@ impl Remote {
     ) -> impl Stream<Item = Result<ModelEvent, Failure>> {
         async_stream::try_stream! {
             let conversation = messages::conversation(request, &plan.history, names, &self.endpoint);
-            let mut items = self.endpoint.open(conversation, plan.output_tokens)?;
+            let (call, mut decoder) = self.endpoint.open(conversation, plan.output_tokens)?;
             let mut reply = ReplyBuilder::new(names);
-            let mut begun = false;
-            let mut deadline = Instant::now() + self.first_token_timeout;
-            loop {
-                let waited = if begun { Cause::Silence } else { Cause::NoFirstToken };
-                let Some(item) = timeout_at(deadline, items.next()).await.map_err(|_| waited)? else { break };
-                // Keep-alives do not move the deadline: a stuck model can send them for ever.
-                let Item::Event(event) = item? else { continue };
-                if let Some(event) = reply.absorb(event) {
-                    begun = true;
-                    yield event;
-                }
-                if begun {
-                    deadline = Instant::now() + self.silence_timeout;
+            let mut alarm = pin!(sleep(self.first_token_timeout));
+            let mut lateness = Cause::NoFirstToken;
+            let mut frames = before(alarm.as_mut(), call.send()).await.ok_or(lateness)??;
+            while !decoder.has_ended() {
+                decoder.handle_frame(before(alarm.as_mut(), frames.next()).await.ok_or(lateness)?);
+                // Keep-alives yield no event, so they do not move the alarm: a stuck model can send them for ever.
+                while let Some(event) = decoder.poll_event() {
+                    if let Some(event) = reply.absorb(event?) {
+                        lateness = Cause::Silence;
+                        yield event;
+                    }
+                    if lateness == Cause::Silence {
+                        alarm.as_mut().reset(Instant::now() + self.silence_timeout);
+                    }
                 }
             }
-            yield ModelEvent::Finished(reply.finish(items.finish().await?, &self.endpoint.author, plan.input_tokens)?);
+            yield ModelEvent::Finished(reply.finish(decoder.finish().await?, &self.endpoint.author, plan.input_tokens)?);
         }
     }
 }
@@ -93,7 +97,7 @@ impl Provider for Remote {
             loop {
                 let mut shown = false;
                 let failure = {
-                    let mut events = std::pin::pin!(remote.attempt(&request, &plan, &names));
+                    let mut events = pin!(remote.attempt(&request, &plan, &names));
                     loop {
                         match events.next().await {
                             None => return,
@@ -126,6 +130,15 @@ impl Provider for Remote {
                 }
             }
         })
+    }
+}
+
+/// A timeout whose timer serves again, since moving one is far cheaper than starting one.
+async fn before<T>(alarm: Pin<&mut Sleep>, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        () = alarm => None,
+        done = work => Some(done),
     }
 }
 

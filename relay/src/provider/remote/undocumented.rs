@@ -1,25 +1,15 @@
-//! A rig model that keeps no copy of the provider's reply as one JSON document.
+//! A rig wire that keeps no copy of the provider's reply as one JSON document.
 //!
 //! rig builds that copy by parsing each event a second time, and the relay never reads it.
 
-use rig_core::DynModel;
-use rig_core::driver::{Model, Transport};
 use rig_core::error::EncodeError;
 use rig_core::operation::Completion;
 use rig_core::wire::document::{Reassemble, Serves};
 use rig_core::wire::{Descriptor, Mode, Request, Wire};
 use serde_json::Value;
 
-pub fn erase<W, T>(Model { wire, transport }: Model<W, T>) -> DynModel<Completion>
-where
-    W: Wire<Op = Completion>,
-    T: Transport<Undocumented<W>>,
-{
-    Model::new(Undocumented(wire), transport).erase()
-}
-
 #[derive(Clone)]
-pub struct Undocumented<W>(W);
+pub struct Undocumented<W>(pub W);
 
 impl<W: Wire<Op = Completion>> Wire for Undocumented<W> {
     type Op = Completion;
