@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::sync::Arc;
 use std::time::Duration;
 
 use chat_proto::{Wire, v1};
@@ -10,7 +11,7 @@ use wildmatch::WildMatch;
 use super::file::{self, Text};
 use super::source::Source;
 use super::{ConfigError, read_text, seconds};
-use crate::provider::{self, FileKind, ProviderKind, ProviderSettings};
+use crate::provider::{self, FileKind, Merged, ProviderKind, ProviderSettings};
 use crate::{Profile, declaration};
 
 type Written = BTreeMap<Text, file::Profile>;
@@ -76,9 +77,8 @@ fn build(
         first_token_timeout: written.first_token_timeout_seconds.map_or(Duration::from_secs(120), seconds),
         silence_timeout: written.silence_timeout_seconds.map_or(Duration::from_secs(60), seconds),
     });
-    let defaults = Profile::new(
-        provider.map_err(|error| source.error(name.span(), format!("profile {name}: {error}")))?,
-    );
+    let provider = provider.map_err(|error| source.error(name.span(), format!("profile {name}: {error}")))?;
+    let defaults = Profile::new(Arc::new(Merged(provider)));
     let manifest =
         |path: Text| read_manifest(source, path.get_ref()).map_err(|cause| source.error(path.span(), cause));
     Ok(Profile {

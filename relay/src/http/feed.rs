@@ -12,7 +12,6 @@ use chat_proto::transport::server_frame::Frame;
 use chat_proto::transport::{ErrorFrame, HelloFrame, PingFrame, SubscribeRequest, SubscribedFrame};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, Interval, MissedTickBehavior, Sleep};
-use tokio_util::sync::CancellationToken;
 
 use super::caller::{Address, Caller, Scope};
 use crate::hub::{self, Frames, Outlet, Subscription, encode_frame};
@@ -70,7 +69,8 @@ impl Feed {
         heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let expiry = Box::pin(tokio::time::sleep(clock::until(caller.identity.expires_at)));
         let (sender, frames) = mpsc::channel(BACKLOG);
-        let outlet = Outlet { client_id: scope.client_id, frames: sender, cut_off: CancellationToken::new() };
+        let outlet =
+            Outlet { client_id: scope.client_id, frames: sender, cut_off: shared.closing.child_token() };
         Ok(Self {
             shared,
             caller,
@@ -132,8 +132,9 @@ impl Feed {
                 Due::Ping(encode_frame(Frame::Ping(PingFrame { nonce: self.pings.to_string() })))
             }
             Some(frames) = self.frames.recv() => Due::Frames(frames.if_wanted().unwrap_or_default()),
-            () = self.shared.closing.cancelled() => Due::End(End::Shutdown),
-            () = self.outlet.cut_off.cancelled() => Due::End(End::CutOff),
+            () = self.outlet.cut_off.cancelled() => {
+                Due::End(if self.shared.closing.is_cancelled() { End::Shutdown } else { End::CutOff })
+            }
         }
     }
 

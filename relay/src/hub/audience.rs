@@ -28,7 +28,7 @@ impl Frames {
 }
 
 pub fn encode_frame(frame: Frame) -> Utf8Bytes {
-    ServerFrame { frame: Some(frame) }.to_json().to_string().into()
+    ServerFrame { frame: Some(frame) }.to_text().into()
 }
 
 /// The way into one connection.
@@ -75,11 +75,11 @@ impl Audience {
     }
 
     /// Never waits: a slow reader must not hold up the session.
-    pub fn publish(&self, frames: impl Iterator<Item = Frame>) {
+    pub fn publish(&self, frames: impl Iterator<Item = Utf8Bytes>) {
         if self.is_empty() {
             return;
         }
-        let encoded: Arc<[Utf8Bytes]> = frames.map(encode_frame).collect();
+        let encoded: Arc<[Utf8Bytes]> = frames.collect();
         for (_, outlet, subscription) in self.members.iter().filter(|_| !encoded.is_empty()) {
             let frames = Frames { encoded: encoded.clone(), subscription: subscription.clone() };
             if outlet.cut_off.is_cancelled() || outlet.frames.try_send(frames).is_err() {

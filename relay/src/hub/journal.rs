@@ -64,7 +64,7 @@ impl Journal {
         let events = commit.events.iter().map(|new| StoredEvent {
             ordinal: new.ordinal,
             delta_of: new.delta_of,
-            body: new.event.to_json().to_string(),
+            body: new.event.to_text(),
         });
         let title = commit.events.iter().find_map(|new| title(&new.event, self.has_title));
         self.has_title |= title.is_some();

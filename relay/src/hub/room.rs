@@ -66,7 +66,8 @@ impl Room {
     }
 
     async fn serve(&mut self, requests: &mut mpsc::Receiver<Box<Request>>) {
-        let closing = self.shared.closing.clone().cancelled_owned();
+        // A token of its own, since each poll takes the token's lock.
+        let closing = self.shared.closing.child_token().cancelled_owned();
         let alarm = tokio::time::sleep(IDLE_TIME);
         tokio::pin!(closing, alarm);
         loop {
@@ -90,10 +91,14 @@ impl Room {
                 },
                 () = &mut closing => return,
             };
+            let outcome = match request {
+                // Nearly all are reports, and their future is far smaller than that of the others.
+                Some(Request::Report(input)) => Box::pin(self.drive(&input)).await.map(drop),
+                Some(request) => Box::pin(self.answer(request)).await,
+                None => Ok(()),
+            };
             // Nobody would make such a request again, so after one fails the room must close.
-            if let Some(request) = request
-                && Box::pin(self.answer(request)).await.is_err()
-            {
+            if outcome.is_err() {
                 return;
             }
             let is_unused =
@@ -196,7 +201,7 @@ impl Room {
                     self.follow(&profile);
                     return Ok(commit.repeats.unwrap_or(self.journal.session.head()));
                 }
-                Err(StoreError::Conflict) => self.reload().await?,
+                Err(StoreError::Conflict) => Box::pin(self.reload()).await?,
                 Err(error) => return Err(self.fail(error)),
             }
         }
@@ -247,17 +252,18 @@ impl Room {
         }
         self.journal = loaded;
         if !self.audience.is_empty() {
-            self.audience.publish([Frame::Snapshot(self.snapshot()?)].into_iter());
+            self.audience.publish([encode_frame(Frame::Snapshot(self.snapshot()?))].into_iter());
         }
         Ok(())
     }
 
     fn publish(&self, ui_events: &[(u64, UiEvent)]) {
         if ui_events.iter().any(|(ordinal, _)| self.journal.session.changed_branch_at(*ordinal)) {
-            return self.audience.publish(self.snapshot().into_iter().map(Frame::Snapshot));
+            return self.audience.publish(self.snapshot().into_iter().map(Frame::Snapshot).map(encode_frame));
         }
-        let frames = ui_events.iter().map(|(ordinal, event)| event.to_frame(&self.key.session_id, *ordinal));
-        self.audience.publish(frames.map(Frame::UiEvent));
+        let frames =
+            ui_events.iter().map(|(ordinal, event)| event.to_frame_text(&self.key.session_id, *ordinal));
+        self.audience.publish(frames.map(Into::into));
     }
 
     fn follow(&mut self, profile: &Arc<Profile>) {

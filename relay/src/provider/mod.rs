@@ -2,9 +2,12 @@
 
 mod attached;
 mod crowded;
+mod merged;
+mod model;
 mod model;
 mod nesting;
 mod ollama;
+mod readers;
 mod remote;
 mod scripted;
 
@@ -13,6 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use attached::{Attached, Content, FileKind};
+pub use merged::Merged;
 pub use model::*;
 use serde::{Deserialize, Serialize};
 

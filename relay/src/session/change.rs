@@ -36,7 +36,10 @@ pub(super) struct Change<'a> {
 
 impl<'a> Change<'a> {
     pub fn new(session: &'a mut Session, env: Env<'a>) -> Self {
-        Self { session, env, command_id: None, commit: Commit::default() }
+        // Most commits hold one delta. A vector would set aside kilobytes, for four events.
+        let commit =
+            Commit { events: Vec::with_capacity(1), ui_events: Vec::with_capacity(1), ..Commit::default() };
+        Self { session, env, command_id: None, commit }
     }
 
     /// False for a repeat, which must have no effect.
