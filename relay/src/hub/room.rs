@@ -258,7 +258,7 @@ impl Room {
     }
 
     fn publish(&self, ui_events: &[(u64, UiEvent)]) {
-        if ui_events.iter().any(|(ordinal, _)| self.journal.session.changed_branch_at(*ordinal)) {
+        if self.journal.session.needs_snapshot(ui_events) {
             return self.audience.publish(self.snapshot().into_iter().map(Frame::Snapshot).map(encode_frame));
         }
         let frames =

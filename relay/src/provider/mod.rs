@@ -4,7 +4,6 @@ mod attached;
 mod crowded;
 mod merged;
 mod model;
-mod model;
 mod nesting;
 mod ollama;
 mod readers;

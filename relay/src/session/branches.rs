@@ -76,7 +76,7 @@ impl Branches {
 
 impl Session {
     /// Whether the event at `ordinal` changed the branch, which only a snapshot can tell clients.
-    pub fn changed_branch_at(&self, ordinal: u64) -> bool {
+    fn changed_branch_at(&self, ordinal: u64) -> bool {
         self.branches.changed_at == ordinal
     }
 
