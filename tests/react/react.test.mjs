@@ -164,6 +164,31 @@ for (const version of [18, 19]) {
       await input.and(page.locator(":focus")).waitFor();
     });
 
+    test("a composed panel lists conversations, and on a phone keeps Tab inside", async (t) => {
+      const { page, site, show, input, button } = await openStage(t, browser, files);
+      const config = '[profiles.default]\nprovider = "scripted"\nscript = "rules.toml"';
+      const relay = await startRelay(t, { config, origins: [site.origin], files: { "rules.toml": rules } });
+      await page.setViewportSize({ width: 360, height: 640 });
+      await show("Composed", { relay: relay.url });
+      await say(page, "Winter boots");
+      await page.getByRole("log").getByRole("article").first().waitFor();
+      const reaches = async (from, key, to) => {
+        await from.press(key);
+        assert.ok(await isFocused(to), key);
+      };
+      await page.waitForFunction(() => overlay.getState().status === "idle");
+      await reaches(input, "Tab", button("Conversations"));
+      await reaches(button("Conversations"), "Shift+Tab", input);
+
+      await button("New conversation").click();
+      await button("Conversations").click();
+      await reaches(button("Delete Winter boots"), "Tab", button("Conversations"));
+      await reaches(button("Conversations"), "Shift+Tab", button("Delete Winter boots"));
+      assert.ok(await page.getByText("Free returns").isHidden());
+      await page.getByRole("button", { name: /^Winter boots/ }).click();
+      await page.getByRole("log").getByText("Winter boots").first().waitFor();
+    });
+
     test("the parts work in the page's own layout and styles", async (t) => {
       const { page, show, emit, input, button, hydrated } = await openStage(t, browser, files);
       await show("InPage");

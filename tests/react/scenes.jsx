@@ -99,9 +99,15 @@ function Status() {
   return <p>{open ? "The chat is open" : "The chat is closed"}</p>;
 }
 
-export function Composed() {
+export function Composed({ relay }) {
   return (
-    <ChatOverlayProvider config={{ transport: transport(), widgets: [offer], suggestions: ["Any boots?"] }}>
+    <ChatOverlayProvider
+      config={{
+        ...(relay ? { relay } : { transport: transport() }),
+        widgets: [offer],
+        suggestions: ["Any boots?"],
+      }}
+    >
       <Expose />
       <Status />
       <ChatBubble />

@@ -54,13 +54,14 @@ function assemble(view: ViewContext): void {
       "header",
       el("div", "avatar", icon("spark")),
       el("div", "identity", autoDirection(el("h2", "brand", brand)), presence.element),
-      ...(body ? [] : conversationButtons(view)),
+      ...conversationButtons(view),
       theme?.layout === "inline" ? "" : iconButton("close", strings.close, "close", () => overlay.close()),
     ),
     banner.element,
     ...(body ? [slot] : [transcript.element, ...input.elements]),
   ]);
-  transcript.element.append(view.toasts);
+  if (body) slot.after(view.toasts);
+  else transcript.element.append(view.toasts);
   // Outside the panel, so that answers are announced while it is closed.
   root.append(view.announcements);
 

@@ -14,6 +14,8 @@ export class Panel {
   private readonly inline: boolean;
   /** Has the page make room for a side panel. */
   private readonly room = new CSSStyleSheet({ disabled: true });
+  /** While the page is covered, Tab must not wander into it. This stop comes last, and leads back to the first. */
+  private readonly end = el("span", "end");
   private opener: Element | null = null;
   private readonly fullScreen = matchMedia(FULL_SCREEN);
 
@@ -36,7 +38,8 @@ export class Panel {
     element.hidden = !this.inline;
     element.dataset.layout = host.launcher.dataset.layout = layout;
     element.dataset.position = position;
-    element.append(...children);
+    element.append(...children, this.end);
+    this.end.onfocus = () => this.stops()[0]?.focus();
     containKeys(element);
     if (!this.inline) element.addEventListener("keydown", (event) => this.onKey(event));
     element.addEventListener("click", (event) => {
@@ -114,22 +117,19 @@ export class Panel {
       // Or a modal dialog around the overlay would close as well.
       event.preventDefault();
       this.view.host.overlay.close();
-    } else if (event.key === "Tab" && this.element.ariaModal && this.element.contains(this.input)) {
-      this.wrapFocus(event);
+    } else if (event.key === "Tab" && event.shiftKey && this.element.ariaModal) {
+      const stops = this.stops();
+      if (event.target !== stops[0] && event.target !== this.element) return;
+      event.preventDefault();
+      // In the host's own content, the message box stands in for the last stop.
+      (this.input.slot && this.input.offsetParent ? this.input : stops.at(-1))?.focus();
     }
   }
 
-  /** The page is covered, so Tab must not wander into it. */
-  private wrapFocus(event: KeyboardEvent): void {
-    const stops = this.element.querySelectorAll<HTMLElement>("button:enabled:not([hidden]), textarea");
-    const first = stops[0];
-    const last = stops[stops.length - 1];
-    const leaving = event.shiftKey
-      ? event.target === first || event.target === this.element
-      : event.target === last;
-    if (!leaving) return;
-    event.preventDefault();
-    (event.shiftKey ? last : first)?.focus();
+  private stops(): HTMLElement[] {
+    return [...this.element.querySelectorAll<HTMLElement>("button:enabled, textarea")].filter(
+      (stop) => stop.offsetParent,
+    );
   }
 
   /** A phone's keyboard shrinks the visual viewport only, which CSS cannot see. */
@@ -139,6 +139,7 @@ export class Panel {
     const fit = (): void => {
       const { matches } = this.fullScreen;
       this.element.ariaModal = matches ? "true" : null;
+      this.end.tabIndex = matches ? 0 : -1;
       // While the user pinches to zoom, the panel should grow with the page.
       const viewport = matches && visualViewport && visualViewport.scale < 1.01 ? visualViewport : undefined;
       rule.style.cssText = viewport ? `--_top:${viewport.offsetTop}px;--_height:${viewport.height}px` : "";

@@ -9,7 +9,7 @@ import { createRow } from "./row.ts";
 import { stringsOf } from "./strings.ts";
 
 /** Needed without a theme too. */
-const COVER = ".chat-conversations~*{display:none!important}";
+const COVER = ".chat-conversations~:not(.chat-end){display:none!important}";
 
 const openLists = new WeakMap<HTMLElement, () => void>();
 
@@ -26,12 +26,12 @@ function openList(view: ViewContext, opener: HTMLElement): void {
   view.addStyles(COVER);
   if (!config.theme?.unstyled) view.addStyles(styles);
 
+  const toastsHome = view.toasts.parentElement;
   const list = el("ul", "conversation-list");
   const note = el("p", "conversations-note");
   const removeAll = button("text-button", askToRemoveAll, strings.removeAll);
   const heading = el("div", "conversations-heading", el("h3", "", view.strings.history), removeAll);
   const element = el("nav", "conversations", heading, view.toasts, list, note);
-  const transcript = root.querySelector(".chat-transcript");
   element.ariaLabel = view.strings.history;
   element.tabIndex = -1;
   element.onkeydown = (event) => {
@@ -86,12 +86,14 @@ function openList(view: ViewContext, opener: HTMLElement): void {
   });
 
   /** By default the focus goes to the conversation. */
-  function close(next: HTMLElement | null = root.querySelector(".chat-log")): void {
+  function close(
+    next: HTMLElement | null = root.querySelector(".chat-log") ?? root.host.querySelector("[slot=body]"),
+  ): void {
     const hadFocus = element.contains(root.activeElement);
     unsubscribe();
     openLists.delete(opener);
     opener.ariaExpanded = "false";
-    transcript?.append(view.toasts);
+    toastsHome?.append(view.toasts);
     element.remove();
     if (hadFocus) (next ?? opener).focus();
   }
