@@ -118,6 +118,26 @@ test("a large picture is scaled down, and its upload reports progress", async (t
   await ready(page, 0);
 });
 
+test("an image is sent as it is up to 2,000 pixels and 1.5 MB, unless it has metadata", async (t) => {
+  const { page } = await setStage(t, { profile });
+  const padded = (bytes) => Buffer.concat([png()], bytes);
+  const place = "48.8584 N, 2.2945 E";
+  for (const [name, buffer, isKept] of [
+    ["2,000 pixels", png(2000, 2), true],
+    ["2,001 pixels", png(2001, 2), false],
+    ["1.5 MB", padded(1_500_000), true],
+    ["over 1.5 MB", padded(1_500_001), false],
+    ["Exif", png(60, 40, { eXIf: place }), false],
+  ]) {
+    const sent = await page.evaluate(async (base64) => {
+      const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+      const { id, mediaType } = await overlay.attach(new File([bytes], "a.png", { type: "image/png" }));
+      return [mediaType, /48\.8584/.test(await (await overlay.readAttachment(id)).text())];
+    }, buffer.toString("base64"));
+    assert.deepEqual(sent, [isKept ? "image/png" : "image/jpeg", false], name);
+  }
+});
+
 test("a page attaches and sends without the window", async (t) => {
   const { page, model } = await setStage(t);
   await page.evaluate(async () =>

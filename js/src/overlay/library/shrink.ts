@@ -1,8 +1,10 @@
-/** Makes a photo small enough to send. Models scale images down anyway, and a phone's are too large for some. */
+/** Makes a photo fit to send: without its metadata, and no larger than models take. */
 
 const MAX_SIDE = 2000;
 const MAX_BYTES = 1_500_000;
 const TAKEN_AS_IS = /^image\/(png|jpeg|gif|webp)$/;
+/** The markers of Exif and XMP in those formats. Either may say where a photo was taken. */
+const METADATA = /Exif\0\0|eXIf|EXIF|<x:xmpmeta/;
 
 /** Anything that is no image, or that this browser cannot decode, is left for the relay to judge. */
 export async function fitImage(file: File): Promise<Blob> {
@@ -11,7 +13,8 @@ export async function fitImage(file: File): Promise<Blob> {
   if (!image) return file;
   try {
     const scale = Math.min(1, MAX_SIDE / Math.max(image.width, image.height));
-    if (scale === 1 && file.size <= MAX_BYTES && TAKEN_AS_IS.test(file.type)) return file;
+    const fits = scale === 1 && file.size <= MAX_BYTES && TAKEN_AS_IS.test(file.type);
+    if (fits && !METADATA.test(await file.text())) return file;
     const [width, height] = [Math.ceil(image.width * scale), Math.ceil(image.height * scale)];
     const canvas = new OffscreenCanvas(width, height);
     const context = canvas.getContext("2d") as OffscreenCanvasRenderingContext2D;
