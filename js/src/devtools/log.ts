@@ -28,7 +28,8 @@ function sanitize(detail: unknown): Json {
   function copy(value: unknown, depth: number): Json {
     room -= 8;
     if (typeof value === "string") {
-      const kept = value.slice(0, maxString).replace(secretText, hidden);
+      // A slice alone would keep the whole string alive.
+      const kept = structuredClone(value.slice(0, maxString)).replace(secretText, hidden);
       room -= kept.length;
       return value.length > maxString ? `${kept}… (${value.length} characters)` : kept;
     }
