@@ -1,6 +1,7 @@
 //! The contract between the relay and the browser, compiled into both: wire types, the timeline fold
 //! and the schema validator. It does no I/O.
 
+pub mod attachments;
 pub mod json;
 pub mod patch;
 pub mod schema;

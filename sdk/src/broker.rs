@@ -3,6 +3,8 @@
 //! A tab can die between an effect and its record. So a call is claimed in the journal before it starts,
 //! and its result is stored before it is sent. Whoever finds a claim with no result starts the call
 //! again only if that is safe; otherwise its outcome is unknown.
+//!
+//! A server other than our relay may assign a call to nobody. The tab whose claim comes first then runs it.
 
 use chat_proto::v1::tool_call::{Execution, Purpose};
 use chat_proto::v1::{Failure, ToolCall, ToolResult};
@@ -17,8 +19,9 @@ use crate::registry::Registry;
 use crate::store::Store;
 use crate::{Effect, Millis};
 
-/// The relay takes 64 levels, of which the command and its payload are two.
-const MAX_OUTPUT_DEPTH: u32 = 62;
+/// The relay takes 64 levels, of which the command is one.
+const MAX_RESULT_DEPTH: u32 = 63;
+const MAX_RESULT_BYTES: usize = MAX_PAYLOAD_BYTES - 16_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -69,7 +72,9 @@ impl Broker {
         self.jobs.iter().position(|job| job.call.id == id)
     }
 
-    pub fn adopt(&mut self, record: Value) {
+    /// `orphaned` says that the page that wrote it is gone.
+    pub fn adopt(&mut self, mut record: Value, orphaned: bool) {
+        record.set_member("orphaned", orphaned.into());
         self.records.push(record);
     }
 
@@ -80,6 +85,8 @@ impl Broker {
             if let Some(job) = known.map(|index| self.remove(index, out))
                 && job.stage != Stage::Elsewhere
                 && !job.local_only
+                // A tab that is behind must still find the claim.
+                && !call.client_id.is_empty()
             {
                 out.effect(Effect::Erase { prefix: job.key });
             }
@@ -88,7 +95,8 @@ impl Broker {
         if call.execution() != Execution::Client || call.needs_approval {
             return;
         }
-        let is_mine = call.client_id == out.config.client_id;
+        let is_mine =
+            call.client_id == out.config.client_id || (call.client_id.is_empty() && !out.config.relay_routes);
         if let Some(index) = known {
             if is_mine != (self.jobs[index].stage == Stage::Elsewhere) {
                 return;
@@ -98,7 +106,10 @@ impl Broker {
         let stage = if is_mine { Stage::Claiming { inherited: known.is_some() } } else { Stage::Elsewhere };
         let job = Job { call: call.clone(), key, stage, local_only: false };
         if is_mine {
-            out.effect(Effect::Claim { key: job.key.clone(), record: encode(&record(&job, Value::Null)) });
+            out.effect(Effect::Claim {
+                key: job.key.clone(),
+                record: encode(&record(&job, Value::Null, out)),
+            });
         }
         self.jobs.push(job);
     }
@@ -168,6 +179,13 @@ impl Broker {
     ) {
         let Some(index) = self.jobs.iter().position(|job| job.key == key) else { return };
         let Stage::Claiming { inherited } = self.jobs[index].stage else { return };
+        let is_orphan = |record: &Value| record.text("key") == key && record.flag("orphaned");
+        if self.jobs[index].call.client_id.is_empty()
+            && !previous.is_empty()
+            && !self.records.iter().any(is_orphan)
+        {
+            return self.jobs[index].stage = Stage::Elsewhere;
+        }
         let mut earlier = decode(previous);
         if earlier.member("result").is_object() {
             self.jobs[index].local_only = earlier.flag("local");
@@ -231,31 +249,33 @@ impl Broker {
         }
     }
 
-    fn end(&mut self, index: usize, mut outcome: Result<Value, Failure>, mut meta: Value, out: &mut Output) {
+    fn end(&mut self, index: usize, outcome: Result<Value, Failure>, mut meta: Value, out: &mut Output) {
         let job = &self.jobs[index];
         if let Stage::Running { since, .. } = job.stage {
             meta.set_member("durationMs", (out.now - since).into());
         }
         let is_sent = !job.key.is_empty() && !job.local_only;
-        // The relay would refuse the result, and the call would wait for its timeout.
-        let is_too_large = |output: &Value| {
-            encode(output).len() > MAX_PAYLOAD_BYTES - 16_384 || is_deeper(output, MAX_OUTPUT_DEPTH)
-        };
-        if is_sent && outcome.as_ref().is_ok_and(is_too_large) {
-            let problem = " ran, but its output is over 1 MB or 62 levels deep.";
-            outcome = Err(failure("TOOL_FAILED", &[&job.call.tool, problem]));
-        }
         let (output, error) = match outcome {
             Ok(output) => (Json::field(output), None),
             Err(failure) => (None, Some(failure)),
         };
-        let result = ToolResult {
+        let mut result = ToolResult {
             id: job.call.id.clone(),
             ok: error.is_none(),
             output,
             error,
             meta: Json::field(meta),
         };
+        // The relay would refuse it, and the call would wait for its timeout.
+        let is_too_large =
+            |whole: Value| encode(&whole).len() > MAX_RESULT_BYTES || is_deeper(&whole, MAX_RESULT_DEPTH);
+        if is_sent && is_too_large(result.to_json()) {
+            let error = failure(
+                "TOOL_FAILED",
+                &[&job.call.tool, " ran, but its output is over 1 MB or 62 levels deep."],
+            );
+            (result.ok, result.output, result.meta, result.error) = (false, None, None, Some(error));
+        }
         self.answer(index, result, out);
     }
 
@@ -268,7 +288,7 @@ impl Broker {
             self.jobs.remove(index);
             return report(&result.id, &outcome_of(&result), out);
         }
-        let record = record(job, whole);
+        let record = record(job, whole, out);
         out.effect(Effect::Put { key: job.key.clone(), record: encode(&record) });
         if job.local_only {
             self.records.push(record);
@@ -310,11 +330,12 @@ fn try_start(
     Ok(())
 }
 
-fn record(job: &Job, result: Value) -> Value {
+fn record(job: &Job, result: Value, out: &Output) -> Value {
     object(&mut [
         ("kind", text("call")),
         ("key", text(&job.key)),
         ("id", text(&job.call.id)),
+        ("client", text(&out.config.client_id)),
         ("local", job.local_only.into()),
         ("result", result),
     ])

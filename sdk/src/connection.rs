@@ -11,6 +11,9 @@ use crate::{Channel, Effect, Millis, Reply};
 
 /// A stream that lasted this long was no failed attempt, so the next delay starts from the shortest.
 const STABLE_AFTER: Millis = 5_000;
+/// After an unreadable frame: the wait for a new snapshot, and the least between two, as the cause may last.
+const RESYNC_DELAY: Millis = 1_000;
+const RESYNC_GAP: Millis = 30_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Phase {
@@ -50,12 +53,26 @@ pub struct Connection {
     failures: u32,
     live_since: Millis,
     probed: bool,
+    /// The timeline lacks something, and a new stream is to be opened at `resync_at`.
+    is_behind: bool,
+    resync_at: Millis,
     deadline: Millis,
 }
 
 impl Connection {
     pub fn deadline(&self) -> Millis {
-        if matches!(self.phase, Phase::Closed | Phase::Refused) { NEVER } else { self.deadline }
+        match self.phase {
+            Phase::Closed | Phase::Refused => NEVER,
+            _ if self.is_behind => self.deadline.min(self.resync_at),
+            _ => self.deadline,
+        }
+    }
+
+    /// Only a snapshot can make up for a frame that was lost.
+    pub fn missed(&mut self, out: &Output) {
+        if !self.is_behind && out.config.reconnect {
+            (self.is_behind, self.resync_at) = (true, self.resync_at.max(out.now + RESYNC_DELAY));
+        }
     }
 
     pub fn open(&mut self, session: &str, token: &str, out: &mut Output) {
@@ -87,7 +104,7 @@ impl Connection {
                 out.effect(Effect::Close)
             }
         }
-        self.phase = Phase::Closed;
+        (self.phase, self.is_behind) = (Phase::Closed, false);
     }
 
     /// Cuts short a delay or a refusal.
@@ -109,7 +126,7 @@ impl Connection {
     }
 
     pub fn hydrated(&mut self, out: &mut Output) {
-        (self.phase, self.tried, self.live_since) = (Phase::Live, true, out.now);
+        (self.phase, self.tried, self.live_since, self.is_behind) = (Phase::Live, true, out.now, false);
     }
 
     pub fn pong(&self, nonce: &str, out: &mut Output) {
@@ -132,6 +149,10 @@ impl Connection {
     pub fn expire(&mut self, out: &mut Output) -> Loss {
         match self.phase {
             Phase::Waiting => self.phase = Phase::Closed,
+            _ if self.is_behind && self.resync_at <= out.now => {
+                self.resync_at = out.now + RESYNC_GAP;
+                self.close(out);
+            }
             Phase::Open | Phase::Live if !self.probed => {
                 // Nothing can be sent on an event stream, so there the server's next ping must be awaited.
                 let patience = if self.socket { out.config.heartbeat / 4 } else { out.config.heartbeat };

@@ -163,7 +163,8 @@ impl Reply {
             failure("NETWORK", &["Could not reach ", relay, advice])
         } else {
             let advice = ", not with a relay's answer. Check the URL and any proxy before it.";
-            failure("HTTP_ERROR", &[relay, " answered HTTP ", &u64::from(self.status).to_string(), advice])
+            let code = if self.status == 413 { "TOO_LARGE" } else { "HTTP_ERROR" };
+            failure(code, &[relay, " answered HTTP ", &u64::from(self.status).to_string(), advice])
         };
         failure.retryable = match self.status {
             429 => body.member("retryable").as_bool().unwrap_or(true),

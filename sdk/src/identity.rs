@@ -3,6 +3,9 @@
 //! All tabs share one record for each relay, read and written under a lock:
 //! `{ who, partition, visitors: { userId: { token, made } }, sessions: { app: id }, chosen: { app: id } }`.
 //! A new person gets a new partition and the old one is erased. Only a guest who signs in keeps theirs.
+//!
+//! The host's user can change with no page load, so its last token is never a fallback. The host is asked
+//! again for each command and after each click. If it cannot answer, nothing goes out until it does.
 
 use chat_proto::v1::Failure;
 use serde_json::Value;
@@ -14,6 +17,10 @@ use crate::{Effect, Millis, Reply, Route};
 /// A visitor token lasts 90 days, so anyone who comes back within 83 keeps their conversation.
 const RENEW_AFTER: Millis = 7 * 24 * 3_600_000;
 const HOST_PATIENCE: Millis = 30_000;
+/// A sign-out follows a click, and takes the host a moment or, on a bad network, longer.
+const LOOKS_AFTER_CLICK: [Millis; 2] = [2_000, 15_000];
+/// A host that has failed is asked again for about a minute, and then when the user acts.
+const HOST_ATTEMPTS: u32 = 10;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Step {
@@ -41,6 +48,14 @@ pub struct Identity {
     pub failure: Failure,
     /// Set when the person changes, for the runtime to take.
     pub is_someone_else: bool,
+    /// The number of the last question whose answer `partition` reflects. Ids and questions share one counter.
+    pub confirmed: u32,
+    /// The number at which the host last failed.
+    pub lapsed: u32,
+    question: u32,
+    lapses: u32,
+    /// When to ask the host unprompted. Zero for never.
+    looks: [Millis; 2],
     record: Value,
     /// The record as it is stored, or `None` if that one is another person's and must be left alone.
     stored: Option<String>,
@@ -64,7 +79,25 @@ pub struct Identity {
 
 impl Identity {
     pub fn deadline(&self) -> Millis {
-        if matches!(self.step, Step::Asking | Step::Waiting) { self.deadline } else { NEVER }
+        let own = match self.step {
+            Step::Asking | Step::Waiting | Step::SignedOut => self.deadline,
+            _ => NEVER,
+        };
+        if self.looks[0] == 0 { own } else { own.min(self.looks[0]) }
+    }
+
+    /// The user did something in the page, which may have been to sign out.
+    pub fn watch(&mut self, out: &Output) {
+        if self.subject.is_some() {
+            self.looks = [out.now + LOOKS_AFTER_CLICK[0], out.now + LOOKS_AFTER_CLICK[1]];
+        }
+    }
+
+    /// Has the host say whether the token at hand is still its user's.
+    pub fn confirm(&mut self, out: &mut Output) {
+        if self.step == Step::Ready && out.config.host_tokens {
+            self.check(out);
+        }
     }
 
     /// Finds out anew who is there, unless that is under way.
@@ -86,8 +119,11 @@ impl Identity {
     }
 
     pub fn expire(&mut self, out: &mut Output) {
+        if self.looks[0] <= out.now {
+            self.looks = [self.looks[1], 0];
+        }
         match self.step {
-            Step::Asking => self.host_failed("it took too long", false, out),
+            Step::Asking if self.deadline <= out.now => self.host_failed("it took over 30 s", false, out),
             _ => self.check(out),
         }
     }
@@ -101,19 +137,24 @@ impl Identity {
     pub fn host_answered(&mut self, token: &str, subject: &str, out: &mut Output) {
         self.subject = (!token.is_empty()).then(|| subject.into());
         (self.token, self.presumed) = (token.into(), false);
+        (self.question, self.lapses) = (self.awaited, 0);
         self.recall(out);
     }
 
     pub fn host_failed(&mut self, reason: &str, offline: bool, out: &mut Output) {
-        if !self.token.is_empty() && !self.session.is_empty() && self.failures == 0 {
-            self.step = Step::Ready;
-        } else if offline && self.partition.is_empty() && !self.presumed {
+        let failure = failure("TOKEN_FAILED", &["The `token` function failed: ", reason]);
+        self.lapsed = out.next_number();
+        if !offline {
+            self.sign_out(&failure, out);
+            if !self.partition.is_empty() && self.lapses < HOST_ATTEMPTS {
+                self.deadline = out.backoff(&mut self.lapses, 0);
+            }
+        } else if self.partition.is_empty() && !self.presumed {
             self.presumed = true;
             self.recall(out);
-        } else if offline {
-            self.wait(0, out);
         } else {
-            self.sign_out(&failure("TOKEN_FAILED", &["The `token` function failed: ", reason]), out);
+            out.trouble(&failure);
+            self.wait(0, out);
         }
     }
 
@@ -137,7 +178,7 @@ impl Identity {
             Some(subject) => join(&["user ", subject, &user]),
             None => join(&["guest", &user]),
         };
-        self.stored = Some(stored);
+        (self.stored, self.confirmed) = (Some(stored), self.question);
         self.is_someone_else |= self.record.text("who") != who;
         if record.is_object() {
             if record.text("who") != who && self.record.text("who") == who {
@@ -150,6 +191,9 @@ impl Identity {
         if before != who {
             let was_guest = before == "guest\n" || before.strip_prefix("guest") == Some(&user);
             if !(was_guest && self.subject.is_some()) {
+                if !before.is_empty() {
+                    out.notice("departed", &mut []);
+                }
                 out.effect(Effect::Erase { prefix: join(&[&out.config.relay, "\n"]) });
                 self.record.set_member("partition", text(&out.next_id()));
                 self.record.set_member("sessions", Value::Null);
@@ -299,8 +343,9 @@ impl Identity {
     }
 
     fn sign_out(&mut self, failure: &Failure, out: &mut Output) {
-        (self.step, self.refusals, self.failure) = (Step::SignedOut, 0, failure.clone());
-        out.error(failure);
+        (self.step, self.refusals, self.deadline) = (Step::SignedOut, 0, NEVER);
+        self.failure = failure.clone();
+        out.trouble(failure);
     }
 
     pub fn accepted(&mut self) {
@@ -309,6 +354,9 @@ impl Identity {
 
     /// The relay refused the token. A new one gets one chance.
     pub fn refused(&mut self, out: &mut Output) {
+        if self.step == Step::Asking {
+            self.token.clear();
+        }
         if self.step != Step::Ready {
             return;
         }

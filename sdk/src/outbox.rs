@@ -3,6 +3,8 @@
 //! Every tab holds the whole list, and sends only its head, one request at a time. The relay ignores an
 //! id that it has seen, so tabs need no lock to deliver each command once and in order. A tab leaves
 //! another's entries to their owner for a moment, only to spare the relay the duplicates.
+//!
+//! A command is held until the host has confirmed who gave it. Meanwhile it is stored, and no other tab hears of it.
 
 use chat_proto::Wire;
 use chat_proto::v1::Failure;
@@ -23,14 +25,16 @@ pub const SUBMIT: &str = "chat.submit";
 const CAPABILITIES: &str = "session.capabilities";
 
 #[derive(Default)]
-struct Entry {
+pub struct Entry {
     id: String,
     name: String,
     payload: Value,
+    /// Zero, or the number after which the host must have been asked who is there.
+    pub held: u32,
     /// The page instance that asked.
     client: String,
-    /// The conversation that it was given in, once the user has left that. Empty for the open one.
-    session: String,
+    /// The conversation that it is for. Empty for the open one, until the user leaves that.
+    pub session: String,
     order: u64,
     /// Stored, and shown to other tabs. What only this page can vouch for is not.
     shared: bool,
@@ -44,6 +48,10 @@ struct Entry {
 }
 
 impl Entry {
+    pub fn new(id: &str, name: &str, payload: Value, shared: bool) -> Self {
+        Self { id: id.into(), name: name.into(), payload, shared, ..Self::default() }
+    }
+
     fn is_due(&self) -> bool {
         self.failure.is_none() && self.accepted.is_none()
     }
@@ -125,36 +133,53 @@ impl Outbox {
         }
     }
 
-    pub fn clear(&mut self, reason: &Failure, out: &mut Output) {
-        for entry in std::mem::take(self).entries {
-            out.reject(&entry.id, reason);
+    /// The person has changed. What was held since the number `since` is the new one's. An earlier message
+    /// could be either's, so it is neither sent nor dropped: it stays in this page, as failed.
+    /// With `u32::MAX`, nothing stays.
+    pub fn clear(&mut self, since: u32, reason: &Failure, out: &mut Output) {
+        for mut entry in std::mem::take(self).entries {
+            // One that names a conversation names the last person's.
+            if entry.held <= since || !entry.session.is_empty() {
+                out.reject(&entry.id, reason);
+                if entry.held == 0 || entry.name != SUBMIT || since == u32::MAX {
+                    continue;
+                }
+                (entry.failure, entry.held, entry.shared) = (Some(reason.clone()), 0, false);
+                entry.session.clear();
+            }
+            self.insert(entry);
         }
         self.changed = true;
     }
 
+    /// Lets go of what was given before the question `confirmed`, and returns whether any is still held.
+    pub fn release(&mut self, confirmed: u32, out: &mut Output) -> bool {
+        let mut holds = false;
+        for index in 0..self.entries.len() {
+            let held = self.entries[index].held;
+            holds |= held > confirmed;
+            if (1..confirmed).contains(&held) {
+                (self.entries[index].held, self.changed) = (0, true);
+                self.share(index, out);
+            }
+        }
+        holds
+    }
+
+    /// For a command whose outcome nobody awaits.
+    pub fn push_own(&mut self, name: &str, payload: Value, shared: bool, out: &mut Output) {
+        let _ = self.push(Entry::new(&out.next_id(), name, payload, shared), out);
+    }
+
     /// A command that cannot be sent is also reported and rejected here.
-    pub fn push(
-        &mut self,
-        id: &str,
-        name: &str,
-        payload: Value,
-        shared: bool,
-        out: &mut Output,
-    ) -> Result<(), Failure> {
-        let is_full = shared && self.entries.len() >= MAX_ENTRIES;
-        let is_too_large = encode(&payload).len() > MAX_PAYLOAD_BYTES;
+    pub fn push(&mut self, mut entry: Entry, out: &mut Output) -> Result<(), Failure> {
+        let is_full = entry.shared && self.entries.len() >= MAX_ENTRIES;
+        let is_too_large = encode(&entry.payload).len() > MAX_PAYLOAD_BYTES;
         let after_last = self.entries.last().map_or(0, |last| last.order + 1);
-        let order = if name == CAPABILITIES { 0 } else { after_last.max(out.now) };
-        let client = out.config.client_id.clone();
-        let index = self.insert(Entry {
-            id: id.into(),
-            name: name.into(),
-            payload,
-            client,
-            order,
-            shared,
-            ..Entry::default()
-        });
+        entry.order = if entry.name == CAPABILITIES { 0 } else { after_last.max(out.now) };
+        entry.client = out.config.client_id.clone();
+        let index = self.insert(entry);
+        let name = &self.entries[index].name;
         let refusal = match (is_too_large, is_full) {
             (true, _) => failure("TOO_LARGE", &[name, " is over the limit of 1 MiB."]),
             (_, true) => failure("OUTBOX_FULL", &["1,000 commands are already waiting for the relay."]),
@@ -172,7 +197,7 @@ impl Outbox {
         if self.entries.first().is_some_and(|first| first.name == CAPABILITIES) {
             self.entries.remove(0);
         }
-        let _ = self.push(&out.next_id(), CAPABILITIES, capabilities, false, out);
+        self.push_own(CAPABILITIES, capabilities, false, out);
     }
 
     /// Takes in a record from storage or from another tab. `orphaned` says that its page is gone.
@@ -189,7 +214,7 @@ impl Outbox {
             not_before: if orphaned { 0 } else { out.now + OWNER_HEAD_START },
             failure: refusal.and_then(|refusal| Failure::from_json(refusal).ok()),
             limit_ends: record.number("limitEnds"),
-            accepted: None,
+            ..Entry::default()
         };
         if let Some(index) = self.position(&entry.id) {
             let Some(failure) = &entry.failure else { return };
@@ -225,7 +250,9 @@ impl Outbox {
             ("failure", entry.failure.as_ref().map_or(Value::Null, Wire::to_json)),
         ]);
         out.effect(Effect::Put { key: self.key(&entry.id), record: encode(&record) });
-        out.broadcast(&record);
+        if entry.held == 0 {
+            out.broadcast(&record);
+        }
     }
 
     /// Erases the record, and tells other tabs the `outcome`: null for success.
@@ -304,7 +331,8 @@ impl Outbox {
         }
         self.changed |= self.limit.take_if(|(_, until)| *until <= out.now).is_some();
         let limit_ends = self.limit.as_ref().map_or(NEVER, |(_, until)| *until);
-        let may_go = |entry: &&Entry| entry.is_due() && (limit_ends == NEVER || entry.is_urgent());
+        let may_go =
+            |entry: &&Entry| entry.is_due() && entry.held == 0 && (limit_ends == NEVER || entry.is_urgent());
         let Some(entry) = self.entries.iter().find(may_go) else { return limit_ends };
         let wanted_at =
             self.entries.iter().filter(may_go).map(|entry| entry.not_before).min().unwrap_or_default();
@@ -371,14 +399,14 @@ impl Outbox {
         entry.accepted.is_some() || (entry.id == self.sending && self.failures == 0)
     }
 
-    /// The messages of `session`, as `OutboxMessage`s.
-    pub fn list(&self, session: &str, messages: &mut Vec<Value>) {
+    /// The messages of `session`, as `OutboxMessage`s. The host last failed at the number `lapsed`.
+    pub fn list(&self, session: &str, lapsed: u32, messages: &mut Vec<Value>) {
         for entry in
             self.entries.iter().filter(|entry| entry.name == SUBMIT && entry.session(session) == session)
         {
             let status = match entry.failure {
                 Some(_) => "failed",
-                None if self.is_sending(entry) => "sending",
+                None if self.is_sending(entry) || entry.held > lapsed => "sending",
                 None => "waiting",
             };
             let mut message = listed(&entry.id, entry.payload.text("text"), status);

@@ -7,7 +7,7 @@ use chat_proto::v1::{self, message_patch, run};
 use chat_proto::{Applied, Body, Entity, Kind, OptionalJson, Timeline, UiEvent, patch};
 use serde_json::Value;
 
-use crate::fields::{Fields, object, text};
+use crate::fields::{Fields, failure, object, text};
 use crate::output::Output;
 use crate::registry::Registry;
 
@@ -22,7 +22,9 @@ impl Store {
     pub fn replace(&mut self, snapshot: SnapshotFrame, hydrated: bool, out: &mut Output) {
         let (timeline, skipped) = Timeline::from_snapshot(snapshot);
         for (kind, error) in skipped {
-            skip(&kind, &error.message(), out);
+            // A kind that is unknown is a newer server's, and no fault.
+            let report = if error.field == "kind" { skip } else { unreadable };
+            report(&kind, &error.message(), out);
         }
         out.notice("timeline", &mut [ordinal(timeline.ordinal()), hydrated.into()]);
         for (index, entity) in timeline.entities().iter().enumerate() {
@@ -132,11 +134,16 @@ fn announce(index: usize, entity: &Entity, out: &mut Output) {
     out.notice("entity", &mut [index.into(), text(entity.body.kind().name()), fields]);
 }
 
-fn ordinal(ordinal: u64) -> Value {
+pub fn ordinal(ordinal: u64) -> Value {
     Value::String(ordinal.to_string())
 }
 
-/// Notes a frame, an event or an entity that this version cannot read.
+/// Notes an event or an entity that this version does not know.
 pub fn skip(name: &str, reason: &str, out: &mut Output) {
     out.diagnose("skipped", &object(&mut [("name", text(name)), ("reason", text(reason))]));
+}
+
+/// Reports a frame, an event or an entity that is malformed.
+pub fn unreadable(name: &str, reason: &str, out: &mut Output) {
+    out.error(&failure("BAD_FRAME", &["The server sent an unreadable ", name, ": ", reason]));
 }

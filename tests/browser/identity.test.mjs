@@ -32,6 +32,14 @@ const storedIn = (page) =>
     return JSON.stringify([records, { ...localStorage }, { ...sessionStorage }]);
   });
 
+/** All that the relay holds for a user, as text. */
+const conversationsOf = async (relay, user) => {
+  const get = async (path) =>
+    (await fetch(relay.url + path, { headers: { authorization: `Bearer ${hostToken(user)}` } })).json();
+  const { sessions } = await get("/sessions");
+  return JSON.stringify(await Promise.all(sessions.map(({ id }) => get(`/sessions/${id}`))));
+};
+
 test("an expired token is replaced, and a token function that fails signs out but keeps the draft", async (t) => {
   const { page, proxy } = await stage(t, { configure });
   await signIn(page, hostToken("ada"));
@@ -127,12 +135,6 @@ test("tabs that start together become one visitor, and a guest's reset starts af
 
 test("a user change that the page does not announce sends nothing in the last user's name", async (t) => {
   const { page, relay } = await stage(t, { configure });
-  const conversationsOf = async (user) => {
-    const get = async (path) =>
-      (await fetch(relay.url + path, { headers: { authorization: `Bearer ${hostToken(user)}` } })).json();
-    const { sessions } = await get("/sessions");
-    return JSON.stringify(await Promise.all(sessions.map(({ id }) => get(`/sessions/${id}`))));
-  };
   await signIn(page, hostToken("ada"));
   await say(page, "from ada");
   await answered(page, "OK");
@@ -143,10 +145,75 @@ test("a user change that the page does not announce sends nothing in the last us
     return overlay.send("from bob");
   });
   await stateWhen(page, (state) => textsOf(state).join() === "from bob,OK");
-  assert.doesNotMatch(await conversationsOf("ada"), /bob/);
-  assert.match(await conversationsOf("bob"), /"customer":"bob"/);
+  assert.doesNotMatch(await conversationsOf(relay, "ada"), /bob/);
+  assert.match(await conversationsOf(relay, "bob"), /"customer":"bob"/);
 
   await signIn(page, hostToken("ada"));
   await page.evaluate(() => [overlay.close(), overlay.open()]);
   await stateWhen(page, (state) => textsOf(state).join() === "from ada,OK");
+});
+
+async function afterAda(t, options) {
+  const set = await stage(t, { configure, ...options });
+  await signIn(set.page, hostToken("ada"));
+  await say(set.page, "from ada");
+  await answered(set.page, "OK");
+  return set;
+}
+
+test("while the token function fails nothing is sent or shown, and the message is kept for the next user to judge", async (t) => {
+  const { page, relay } = await afterAda(t);
+  await page.evaluate(() => overlay.listConversations());
+  await page.evaluate(() => {
+    localStorage.jwt = "broken";
+    overlay.send("from bob");
+  });
+  const state = await stateWhen(page, (state) => state.connection === "signed-out");
+  assert.deepEqual([state.timeline, state.conversations, state.outbox[0].status], [[], [], "waiting"]);
+  assert.match(state.errors[0].message, /`token` function failed: the session has ended/);
+
+  await signIn(page, hostToken("bob"));
+  await page.getByRole("button", { name: "Edit", exact: true }).click();
+  await stateWhen(page, (state) => state.hydrated);
+  await composer(page).press("Enter");
+  assert.deepEqual(textsOf(await answered(page, "OK")), ["from bob", "OK"]);
+  assert.doesNotMatch(await conversationsOf(relay, "ada"), /bob/);
+});
+
+test("offline, where the token function fails, the conversation stays and a message goes afterwards", async (t) => {
+  const { page } = await afterAda(t);
+  await page.context().setOffline(true);
+  await signIn(page, "broken");
+  await say(page, "later");
+  const state = await stateWhen(page, (state) => state.outbox[0]?.status === "waiting");
+  assert.deepEqual([state.connection, textsOf(state)], ["reconnecting", ["from ada", "OK"]]);
+  await signIn(page, hostToken("ada"));
+  await page.context().setOffline(false);
+  await stateWhen(page, (state) => textsOf(state).join() === "from ada,OK,later,OK");
+});
+
+test("a sign-out button that does not call reset still clears the conversation and the draft", async (t) => {
+  const { page } = await afterAda(t);
+  await composer(page).fill("from ada too");
+  await page.getByRole("link").evaluate((link) => {
+    link.onclick = () => !!localStorage.removeItem("jwt");
+  });
+  await page.getByRole("link").click();
+  await stateWhen(page, (state) => state.hydrated && !state.timeline.length);
+  assert.doesNotMatch(await storedIn(page), /from ada/);
+});
+
+test("the list and the files are never the last user's, even with a fixed session", async (t) => {
+  const fixed = () => ({ token: () => localStorage.jwt, session: { id: "fixed" } });
+  const { page } = await afterAda(t, { configure: fixed });
+  for (const [user, reloads] of [
+    ["bob", false],
+    ["eve", true],
+  ]) {
+    await page.evaluate(() => overlay.attach(new File(["x"], "private.txt")));
+    await signIn(page, hostToken(user));
+    if (reloads) await page.reload();
+    const listed = await page.evaluate(() => overlay.listConversations().catch(() => []));
+    assert.deepEqual([listed, (await stateWhen(page, (state) => state.hydrated)).attachments], [[], []]);
+  }
 });

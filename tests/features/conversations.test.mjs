@@ -69,6 +69,24 @@ test("a message that waits goes to the conversation that it was written in", asy
   assert.deepEqual(textsOf(await answered(page, "OK")), ["Boots?", "Three pairs", "In red?", "OK"]);
 });
 
+test("a title given offline shows at once, and reaches the relay after a reload", async (t) => {
+  const { page, proxy } = await twoConversations(t);
+  await button(page, "Conversations").click();
+  await lists(page, "Tents?", "Boots?");
+  proxy.fault = "down";
+  await button(page, "Rename Boots?").click();
+  await page.getByRole("textbox", { name: "Title" }).fill("Winter");
+  await page.keyboard.press("Enter");
+  await button(page, "Rename Winter").waitFor();
+  await until(async () => (await storedText(page)).includes("Winter"));
+  await page.reload();
+  proxy.fault = undefined;
+  await until(async () => {
+    const listed = await page.evaluate(() => overlay.listConversations());
+    return `${listed.map(({ title }) => title).sort()}` === "Tents?,Winter";
+  });
+});
+
 test("the page's context goes along to a new conversation, and a message right after lands there", async (t) => {
   const { page, ask, model } = await setStage(t);
   await page.evaluate(() => overlay.setContext({ cart: 3 }));

@@ -319,3 +319,36 @@ test("the state follows a handoff, also through a snapshot", async (t) => {
   }
   assert.deepEqual(seen, ["none", "joined", "none"]);
 });
+
+test("with a custom transport, tools are declared once and a call that names no page runs", async (t) => {
+  const commands = [];
+  let stream;
+  const transport = {
+    connect(handlers) {
+      stream = handlers;
+    },
+    send: (command) => commands.push(command),
+  };
+  const overlay = create(t, { transport, tools: [defineTool("now", { readOnly: true, run: () => "noon" })] });
+  await overlay.send("time?");
+  stream.onSnapshot({});
+  stream.onEvent({
+    eventOrdinal: "1",
+    name: "tool.request",
+    payload: { id: "c", tool: "now", execution: "client" },
+  });
+  await until(() => commands.at(-1).payload.output === "noon");
+  assert.deepEqual(
+    commands.map(({ name }) => name),
+    ["session.capabilities", "chat.submit", "tool.result"],
+  );
+});
+
+test("a part of the context that is not JSON is left out, and the message goes", async (t) => {
+  const { overlay, server } = direct(t, { context: { page: "/boots", customer: () => ({ id: 1n }) } });
+  await overlay.send("hi");
+  assert.deepEqual(
+    [server.sent("chat.submit")[0].context, codesOf(overlay)],
+    [{ page: "/boots" }, ["CONTEXT_FAILED"]],
+  );
+});

@@ -83,3 +83,12 @@ test("if the runtime cannot load, it offers the contact link, returns the messag
   await button("Try again").click();
   await page.getByText("Online").waitFor();
 });
+
+test("a message that cannot enter the outbox goes back into the box", async (t) => {
+  const configure = () => ({ context: { page: JSON.parse("[".repeat(200) + "]".repeat(200)) } });
+  const { page, input } = await openStage(t, browser, { configure });
+  await input.fill("A long question");
+  await input.press("Enter");
+  await page.getByText("Not sent").waitFor();
+  assert.equal(await input.inputValue(), "A long question");
+});

@@ -26,6 +26,8 @@ export interface LinkOwner {
 /** A fault that comes back at once would otherwise restart the runtime without end. */
 const MAX_TRAPS_PER_MINUTE = 3;
 
+const PAGE_EVENTS = ["pagehide", "pageshow", "online", "click", "visibilitychange"];
+
 const resolved = Promise.resolve();
 const { timeOrigin } = performance;
 const now = (): number => timeOrigin + performance.now();
@@ -59,8 +61,7 @@ export class Link {
 
   constructor(owner: LinkOwner) {
     this.#owner = owner;
-    for (const event of ["pagehide", "pageshow", "online"])
-      globalThis.addEventListener?.(event, this.#onPageEvent);
+    for (const event of PAGE_EVENTS) globalThis.addEventListener?.(event, this.#onPageEvent, true);
   }
 
   /** For what matters only to the runtime that is there now. */
@@ -164,8 +165,7 @@ export class Link {
   destroy(): void {
     this.#leave();
     this.#destroyed = true;
-    for (const event of ["pagehide", "pageshow", "online"])
-      globalThis.removeEventListener?.(event, this.#onPageEvent);
+    for (const event of PAGE_EVENTS) globalThis.removeEventListener?.(event, this.#onPageEvent, true);
     this.#rejectAll(destroyedError());
   }
 
@@ -210,6 +210,8 @@ export class Link {
       // A page that holds a socket or a lock is kept out of the back/forward cache.
       this.#away = true;
       this.#leave();
+    } else if (type !== "pageshow") {
+      this.tell("look", "", null);
     } else if (this.#away) {
       this.#away = false;
       this.#handOver(false);

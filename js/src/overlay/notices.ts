@@ -44,20 +44,31 @@ export type TaskNotice =
   | [name: "map", stream: number, kind: string, body: Record<string, unknown>]
   | [name: "diagnostic", kind: string, detail: unknown];
 
-/** Whose data is shown. `forget` says that the last person has left, and `left` that they chose another conversation. */
-export type IdentityNotice = [name: "partition", id: string] | [name: "forget" | "left"];
+/** Whose data is shown. `forget` says that the last person has left this page, and `departed` this browser. */
+export type IdentityNotice = [name: "partition", id: string] | [name: "forget" | "departed"];
 
 export type Notice = StateNotice | TaskNotice | IdentityNotice;
 
+/** A token, and whose it is. */
+export interface Ticket {
+  token: string;
+  person: string;
+}
+
 /** Calls that end in a `settle` notice, and their arguments. */
 export interface Requests {
-  command: { name: string; payload?: unknown };
+  /** For the open conversation, unless `session` names one. */
+  command: { name: string; payload?: unknown; session?: string };
   call: { name: string; args: unknown };
   /** The patches that waited while the relay was not needed. */
   context: object[];
   hydrate: null;
-  /** Gives the token. `fresh` asks the host for a new one first. */
-  authorize: { fresh: boolean };
+  /** Gives a `Ticket` for a request of the facade's own. */
+  authorize: null;
+  /** That request's answer, with the status 0 if none came. Gives a new ticket if it is to be made again. */
+  answered: Ticket & Partial<Failure> & { status: number };
+  /** Rejects if a message cannot take `count` files of `total` bytes, the last of them of `size`. */
+  fit: { size: number; count: number; total: number };
   choose: { session: string };
   /** Empty for every conversation. */
   deleted: { session: string };
@@ -68,6 +79,8 @@ export interface Requests {
 export interface Messages {
   connect: null;
   online: null;
+  /** The user may have just signed out. */
+  look: null;
   register: object;
   diagnostics: { on: boolean };
   cancel: null;

@@ -2,6 +2,7 @@
 
 import { loadWasm, setAssetFolder } from "../assets.ts";
 import { ChatOverlayError } from "../error.ts";
+import { clearTraces } from "../local/traces.ts";
 import type { ToolCall, ToolProgress } from "../types/state.ts";
 import type { TransportBridge } from "./bridge.ts";
 import { readContext } from "./context.ts";
@@ -16,7 +17,6 @@ import type { Notice, Requests } from "./notices.ts";
 import { Publisher } from "./publisher.ts";
 import { stored } from "./stored.ts";
 import { askForToken, settingsOf } from "./transport.ts";
-import { watchUser } from "./user-watch.ts";
 
 export function startEngine(shell: Shell): Engine {
   setAssetFolder(shell.config.assets);
@@ -39,8 +39,6 @@ export function startEngine(shell: Shell): Engine {
   let lastInLine = registered;
   let declaredConfig: object | undefined;
   let isWanted = false;
-  /** The context of the conversation that the user left. It goes to the next one with its first command. */
-  let carried: object[] = [];
   let library: Library | undefined;
   const loadingSince = performance.now();
 
@@ -63,10 +61,6 @@ export function startEngine(shell: Shell): Engine {
     },
   });
   let bridge: TransportBridge | undefined;
-  const user = watchUser(
-    () => askForToken(shell.config),
-    () => link.ask("authorize", { fresh: true }),
-  );
   let handlers: Handlers | undefined;
   const handlerHost: HandlerHost = {
     shell,
@@ -89,11 +83,14 @@ export function startEngine(shell: Shell): Engine {
     for (const notice of notices) {
       // After a sign-out the runtime rests, and a restart must not wake it.
       if (notice[0] === "connection" && notice[1] === "idle") isWanted = false;
+      if (notice[0] === "connection" && notice[1] === "signed-out") hideList();
       if (mirror.apply(notice)) continue;
       if (notice[0] === "forget") {
         forget();
-      } else if (notice[0] === "left") {
-        if (!carried.length && Object.keys(shell.state.context).length) carried = [shell.state.context];
+      } else if (notice[0] === "departed") {
+        clearTraces().catch((cause) =>
+          report("STORAGE_FAILED", `The undo history was not cleared: ${cause}`, cause),
+        );
       } else if (notice[0] === "partition") {
         // Someone else may have signed in while this page was in the back/forward cache.
         if (draft.partition && draft.partition !== notice[1]) forget();
@@ -112,8 +109,12 @@ export function startEngine(shell: Shell): Engine {
   function forget(): void {
     draft.forget();
     mirror.apply(["timeline", "0", false]);
-    mirror.change({ outbox: [], errors: [], conversations: shell.state.conversations && [] });
-    carried = [];
+    mirror.change({ outbox: [], errors: [] });
+    hideList();
+  }
+
+  function hideList(): void {
+    mirror.change({ conversations: shell.state.conversations && [] });
   }
 
   function perform(notice: Notice): unknown {
@@ -123,7 +124,7 @@ export function startEngine(shell: Shell): Engine {
         return link.settle(notice[1], notice[2], notice[3]);
       case "token": {
         const tell = link.answerer();
-        return user.answer().then((answer) => tell("token", notice[1], answer));
+        return askForToken(shell.config).then((answer) => tell("token", notice[1], answer));
       }
       case "run":
         return handlers?.run(notice[1], notice[2]);
@@ -151,6 +152,8 @@ export function startEngine(shell: Shell): Engine {
   function redefine(): void {
     tellDiagnostics();
     if (!definitions.refresh() && declaredConfig === shell.config && !definitions.hasFailed) return;
+    // A new config may have another user's token.
+    if (declaredConfig !== shell.config) link.tell("look", "", null);
     declaredConfig = shell.config;
     const declaring: Promise<unknown> = registered.then(async () => {
       if (registered !== declaring) return;
@@ -181,15 +184,10 @@ export function startEngine(shell: Shell): Engine {
     name: Name,
     argument: Requests[Name] | Promise<Requests[Name]>,
   ): Promise<never> {
-    // Stop must not wait for the host, and gives nothing away.
-    const isPersonal = name === "command" && (argument as Requests["command"]).name !== "chat.stop";
-    const looking = isPersonal ? user.look() : undefined;
-    const turn = Promise.all([argument, looking, lastInLine]).then(async ([ready, seen]) => {
-      await user.follow(seen);
+    const turn = Promise.all([argument, lastInLine]).then(async ([ready]) => {
       await definitionsKnown();
       if (name === "reset") shell.patches.length = 0;
       else want();
-      if (name === "command" && carried.length) link.ask("context", carried.splice(0)).catch(() => {});
       return [link.ask(name, ready)];
     });
     lastInLine = turn;
@@ -219,6 +217,7 @@ export function startEngine(shell: Shell): Engine {
           stored,
           settings: () => settingsOf(shell),
           ask: inTurn,
+          link,
           person: () => draft.partition,
         })),
       (cause) => {
@@ -266,12 +265,11 @@ export function startEngine(shell: Shell): Engine {
     },
     cancel: (id) => link.tell("cancel", id, null),
     hydrate: () => inTurn("hydrate", null),
-    reset: () => inTurn("reset", null),
+    reset: () => inTurn("reset", null).finally(clearTraces),
     async connect() {
       if (["idle", "unavailable"].includes(shell.state.connection))
         shell.update({ connection: "connecting" });
       link.start();
-      user.look()?.then(user.follow);
       await definitionsKnown();
       want();
       link.tell("connect", "", null);

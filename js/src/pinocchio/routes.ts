@@ -17,6 +17,9 @@ export interface PinocchioOptions {
 /** The overlay sends these by itself, and nothing here depends on them. */
 const UNNEEDED = ["session.capabilities", "context.patch"];
 
+/** A request that hangs would hold up the outbox for good. */
+const PATIENCE_MS = 30_000;
+
 export const routesOf = ({ url = "" }: PinocchioOptions): string =>
   `${url.replace(/\/+$/, "").replace(/\/api\/chat$/, "")}/api/chat`;
 
@@ -24,7 +27,12 @@ export async function post(options: PinocchioOptions, route: string, body: objec
   const url = `${routesOf(options)}/${route}`;
   const headers = new Headers(options.headers);
   headers.set("content-type", "application/json");
-  const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+  const response = await fetch(url, {
+    method: "POST",
+    headers,
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
   if (response.ok) return response;
   const reason = (await response.text()).trim().slice(0, 300);
   const error = new ChatOverlayError("HTTP_ERROR", `${url} answered ${response.status}: ${reason}`);

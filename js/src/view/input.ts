@@ -17,10 +17,12 @@ export function createInput(view: ViewContext, onSend: () => void): Input {
   const { overlay } = view.host;
   const send = (text: string, attachments?: readonly Attachment[]): void => {
     onSend();
-    overlay.send(text, { attachments }).catch(() => {
-      // A refused message stays in the outbox, which says why. Without a runtime there is no outbox.
-      const { connection, outbox } = overlay.getState();
-      if (connection === "unavailable" && !outbox.some((entry) => entry.text === text)) composer.insert(text);
+    overlay.send(text, { attachments }).catch(({ code }) => {
+      // A refused message stays in the outbox, which says why. One that never got there goes back in the box.
+      if (/^(CANCELLED|INTERRUPTED|DESTROYED)$/.test(code)) return;
+      if (overlay.getState().outbox.some((entry) => entry.text === text)) return;
+      composer.insert(text);
+      view.toast(view.strings.notSent);
     });
   };
   const composer = createComposer(view, send);

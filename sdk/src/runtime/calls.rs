@@ -10,7 +10,7 @@ use crate::connection::Phase;
 use crate::context::condense;
 use crate::fields::{Fields, encode, failure, object, parse, text};
 use crate::identity::Step;
-use crate::outbox::SUBMIT;
+use crate::outbox::{Entry, SUBMIT};
 use crate::{Effect, Reply};
 
 impl Runtime {
@@ -43,9 +43,10 @@ impl Runtime {
         match name {
             "command" => {
                 let payload = argument.take_member("payload");
-                return self.command(id, argument.text("name"), payload);
+                return self.command(id, argument.text("name"), argument.text("session"), payload);
             }
-            "connect" => self.want()?,
+            "connect" => self.want_confirmed()?,
+            "look" => state.identity.watch(out),
             "online" => self.hurry(),
             "hydrate" => {
                 let (was_live, is_ready) =
@@ -71,22 +72,20 @@ impl Runtime {
             "context" => {
                 for patch in condense(argument.items()) {
                     let payload = object(&mut [("patch", patch)]);
-                    let _ = state.outbox.push(&out.next_id(), "context.patch", payload, true, out);
+                    state.outbox.push_own("context.patch", payload, true, out);
                 }
                 out.resolve(id, Value::Null);
             }
             "authorize" => {
-                if argument.flag("fresh") {
-                    state.identity.check(out);
-                }
-                self.want()?;
+                self.want_confirmed()?;
                 self.state.authorizations.push(id.into());
             }
             "choose" => {
                 self.want()?;
                 self.choose(argument.text("session"), true);
-                self.state.authorizations.push(id.into());
+                self.state.choices.push(id.into());
             }
+            "fit" => self.fit(id, &argument),
             "deleted" => {
                 self.deleted(argument.text("session"), true);
                 self.out.effect(Effect::Flush { id: id.into() });
@@ -105,6 +104,7 @@ impl Runtime {
                 state.broker.finished(id, outcome, argument.take_member("meta"), out);
             }
             "token" if state.identity.step == Step::Asking && number == state.identity.awaited => {
+                state.outbox.changed = true;
                 match argument.member("error").as_str() {
                     Some(reason) => state.identity.host_failed(reason, argument.flag("offline"), out),
                     None => {
@@ -112,10 +112,14 @@ impl Runtime {
                     }
                 }
             }
-            "sent" | "closed" => {
+            "sent" | "closed" | "answered" => {
                 let reply =
                     Reply { status: argument.number("status") as u16, body: json.into(), retry_after: 0 };
-                if name == "sent" { self.delivered(number, &reply) } else { self.closed(number, &reply) }
+                match name {
+                    "sent" => self.delivered(number, &reply),
+                    "closed" => self.closed(number, &reply),
+                    _ => self.answered(id, &argument, &reply),
+                }
             }
             "inherit" => state.inherited.push(id.into()),
             "diagnostics" => out.diagnostics = argument.flag("on"),
@@ -139,7 +143,14 @@ impl Runtime {
         Ok(())
     }
 
-    fn command(&mut self, id: &str, name: &str, mut payload: Value) -> Result<(), Failure> {
+    fn want_confirmed(&mut self) -> Result<(), Failure> {
+        self.want()?;
+        self.state.identity.confirm(&mut self.out);
+        Ok(())
+    }
+
+    /// `session` is empty for the open conversation.
+    fn command(&mut self, id: &str, name: &str, session: &str, mut payload: Value) -> Result<(), Failure> {
         let Self { out, registry, state } = self;
         match name {
             SUBMIT
@@ -175,11 +186,25 @@ impl Runtime {
                 Err(_) => {}
             },
         }
+        let mut entry = Entry::new(id, name, payload, true);
+        entry.session = session.into();
+        // Stop gives nothing away, but must not pass the message that it is meant for.
+        if out.config.host_tokens
+            && !state.partition.is_empty()
+            && (name != "chat.stop" || state.outbox.has_message())
+        {
+            entry.held = out.next_number();
+            state.identity.confirm(out);
+        }
+        let carried = state.carried.take();
+        if carried.is_object() {
+            state.outbox.push_own("context.patch", object(&mut [("patch", carried)]), true, out);
+        }
         // A page's context changes by itself, which is no reason to retry a sign-in.
         if name != "context.patch" {
             self.want()?;
         }
-        if let Err(failure) = self.state.outbox.push(id, name, payload, true, &mut self.out) {
+        if let Err(failure) = self.state.outbox.push(entry, &mut self.out) {
             self.fail_act(id, failure);
         }
         Ok(())

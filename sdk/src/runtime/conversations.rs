@@ -1,9 +1,10 @@
 //! Moving between a person's conversations, and forgetting a deleted one. Every tab follows.
 
+use chat_proto::{Body, Kind, OptionalJson};
+
 use super::Runtime;
 use crate::Effect;
 use crate::fields::{failure, join, object, text};
-use crate::identity::Step;
 
 impl Runtime {
     /// `is_own` unless another tab chose.
@@ -17,7 +18,11 @@ impl Runtime {
                     out,
                 );
             }
-            out.notice("left", &mut []);
+            if state.carried.is_null()
+                && let Some(Body::Context(left)) = state.store.timeline.get(Kind::Context, "context")
+            {
+                state.carried = left.context.value().clone();
+            }
         }
         state.identity.choose(session, out);
         self.tell_tabs("chosen", session, is_own);
@@ -46,19 +51,6 @@ impl Runtime {
                 ("prefix", prefix),
                 ("id", text(session)),
             ]));
-        }
-    }
-
-    /// Answers the calls that await a token, once identity has settled.
-    pub(super) fn authorize(&mut self) {
-        let Self { out, state, .. } = self;
-        if matches!(state.identity.step, Step::Ready | Step::SignedOut) {
-            for id in std::mem::take(&mut state.authorizations) {
-                match state.identity.step {
-                    Step::Ready => out.resolve(&id, text(&state.identity.token)),
-                    _ => out.reject(&id, &state.identity.failure),
-                }
-            }
         }
     }
 }

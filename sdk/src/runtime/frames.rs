@@ -8,7 +8,7 @@ use super::{Runtime, State};
 use crate::broker::journal_key;
 use crate::connection::Phase;
 use crate::fields::{Fields, encode, failure, join, text};
-use crate::store::skip;
+use crate::store::{skip, unreadable};
 use crate::{Delta, Millis, Reply};
 
 impl Runtime {
@@ -23,7 +23,7 @@ impl Runtime {
             out.diagnose("frame", &frame);
         }
         let Some((kind, body)) = frame.as_object_mut().and_then(|frame| frame.iter_mut().next()) else {
-            return skip("frame", "it is not a JSON object", out);
+            return self.missed("frame", "it is not a JSON object");
         };
         match kind.as_str() {
             "uiEvent" | "ui_event" | "snapshot" if needs_mapping => {
@@ -31,17 +31,18 @@ impl Runtime {
             }
             "uiEvent" | "ui_event" => match UiEventFrame::from_json(body.take()) {
                 Ok(frame) => match UiEvent::decode(&frame.name, frame.payload.into_value()) {
+                    Ok(Some(_)) if frame.event_ordinal == 0 && state.store.hydrated => {
+                        self.missed(&frame.name, "it has no eventOrdinal")
+                    }
                     Ok(Some(mut event)) => self.event(&frame.session_id, frame.event_ordinal, &mut event),
                     Ok(None) => skip(&frame.name, "the event is unknown", out),
-                    Err(error) => skip(&frame.name, &error.message(), out),
+                    Err(error) => self.missed(&frame.name, &error.message()),
                 },
-                Err(error) => skip(kind, &error.message(), out),
+                Err(error) => self.missed("event", &error.message()),
             },
             "snapshot" => match SnapshotFrame::from_json(body.take()) {
                 Ok(snapshot) => self.snapshot(snapshot),
-                Err(error) => {
-                    out.error(&failure("BAD_FRAME", &["A snapshot was unreadable: ", &error.message()]))
-                }
+                Err(error) => self.missed("snapshot", &error.message()),
             },
             "ping" => state.connection.pong(body.text("nonce"), out),
             "error" => match body.text("code") {
@@ -72,6 +73,11 @@ impl Runtime {
         Some(index)
     }
 
+    fn missed(&mut self, name: &str, reason: &str) {
+        unreadable(name, reason, &mut self.out);
+        self.state.connection.missed(&self.out);
+    }
+
     fn is_foreign(&self, session: &str) -> bool {
         !session.is_empty() && !self.state.session.is_empty() && session != self.state.session
     }
@@ -80,6 +86,9 @@ impl Runtime {
         if self.is_foreign(&snapshot.session_id) {
             return;
         }
+        // The relay may have restarted, or forgotten a page that was away. Commands do not wait for the
+        // first snapshot of a custom stream, so that one says nothing about what has been declared.
+        self.state.undeclared |= self.state.store.hydrated || !self.out.config.custom_stream;
         self.show(snapshot, true);
         let Self { out, state, .. } = self;
         state.connection.hydrated(out);
@@ -87,8 +96,6 @@ impl Runtime {
         state.outbox.hurry();
         state.broker.prune(&join(&[&state.prefix, "call\n", &state.session, "\n"]), &state.store, out);
         out.trouble_passed();
-        // The relay may have restarted, or forgotten a page that was away.
-        state.undeclared = true;
         let ordinal = state.store.timeline.ordinal();
         state.outbox.reconcile(&|id| state.store.shows_message(id), ordinal.saturating_add(1), out);
         for index in 0..state.store.timeline.entities().len() {

@@ -4,9 +4,11 @@
 mod calls;
 mod conversations;
 mod frames;
+mod requests;
 mod storage;
 
 use chat_proto::schema::PatternEngine;
+use chat_proto::transport::SnapshotFrame;
 use chat_proto::v1::Failure;
 use serde_json::Value;
 
@@ -59,6 +61,10 @@ struct State {
     hydrations: Vec<String>,
     /// The calls that await a token, for the facade's own requests to the relay.
     authorizations: Vec<String>,
+    /// The calls that await the recording of a chosen conversation.
+    choices: Vec<String>,
+    /// The context of the conversation that the user left. It goes to the next one with its first command.
+    carried: Value,
     /// What was last told to the facade and to the driver.
     status: &'static str,
     busy: Option<bool>,
@@ -87,13 +93,13 @@ impl Runtime {
 
     /// What the facade must know or do.
     pub fn take_notices(&mut self) -> Vec<Value> {
-        let State { outbox, store, session, .. } = &mut self.state;
+        let State { outbox, store, session, identity, .. } = &mut self.state;
         if std::mem::take(&mut outbox.changed) {
             let mut messages = Vec::new();
             for queued in store.queued() {
                 messages.push(listed(&queued.id, &queued.text, "queued"));
             }
-            outbox.list(session, &mut messages);
+            outbox.list(session, identity.lapsed, &mut messages);
             self.out.notice("outbox", &mut [Value::Array(messages)]);
         }
         self.take_early_notices()
@@ -134,6 +140,7 @@ impl Runtime {
         state.broker.expire(out);
         if state.identity.deadline() <= out.now {
             state.identity.expire(out);
+            state.outbox.changed = true;
         }
         if state.connection.deadline() <= out.now {
             let loss = state.connection.expire(out);
@@ -213,8 +220,9 @@ impl Runtime {
         self.follow_identity();
         let Self { out, state, .. } = self;
         for result in std::mem::take(&mut state.broker.results) {
-            let _ = state.outbox.push(&out.next_id(), "tool.result", result, false, out);
+            state.outbox.push_own("tool.result", result, false, out);
         }
+        let holds = state.outbox.release(state.identity.confirmed, out);
         let mut send_at = NEVER;
         match state.identity.step {
             Step::Ready if state.loaded => {
@@ -226,11 +234,22 @@ impl Runtime {
                     send_at = self.send();
                 }
             }
-            Step::SignedOut => state.connection.close(out),
+            // Stop and tool results are the known person's, and must not wait for a slow host.
+            Step::Asking
+                if state.connection.phase == Phase::Live
+                    && !state.undeclared
+                    && !state.identity.token.is_empty() =>
+            {
+                send_at = state.outbox.pump(&state.session, &state.identity.token, out);
+            }
+            Step::Waiting | Step::SignedOut => state.connection.close(out),
             _ => {}
         }
         self.publish_status();
         self.authorize();
+        if holds {
+            self.state.identity.confirm(&mut self.out);
+        }
         self.note_busy();
         let State { identity, connection, broker, save_at, wake, .. } = &mut self.state;
         let next = send_at.min(identity.deadline()).min(connection.deadline()).min(broker.deadline());
@@ -272,6 +291,7 @@ impl Runtime {
                 }
                 _ => ("unavailable", Some(&identity.failure)),
             },
+            (Step::Asking, _) if state.status == "signed-out" => (state.status, None),
             (_, Phase::Live) => ("connected", None),
             (_, Phase::Refused) => ("unavailable", Some(&connection.failure)),
             (Step::Waiting, _) | (_, Phase::Waiting) => ("reconnecting", None),
@@ -287,6 +307,10 @@ impl Runtime {
             state.status = status;
             out.notice("connection", &mut [text(status)]);
             out.diagnose("connection", &text(status));
+            // Whoever is there may not be the one whose conversation this is.
+            if status == "signed-out" && out.config.host_tokens {
+                self.show(SnapshotFrame::default(), false);
+            }
         }
     }
 }

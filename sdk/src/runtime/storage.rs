@@ -3,26 +3,32 @@
 //! A key is the relay, partition, app, configured session and the record's own name, each ending in a line
 //! break. Format 1 is the version of the database and of the storage keys that the driver uses.
 
-use chat_proto::Wire;
 use chat_proto::transport::SnapshotFrame;
+use chat_proto::v1::Failure;
 use chat_proto::v1::run::Handoff;
+use chat_proto::{Timeline, Wire};
 use serde_json::Value;
 
 use super::Runtime;
 use crate::connection::Connection;
 use crate::fields::{Fields, decode, encode, failure, join, object, text};
 use crate::identity::Step;
+use crate::store::ordinal;
 use crate::{Effect, Millis};
 
 /// Saving costs as much as the history is long, so it waits for a pause, and for the run to end.
 const SAVE_DELAY: Millis = 200;
+
+pub(super) fn user_changed() -> Failure {
+    failure("CANCELLED", &["The user changed before the relay had answered."])
+}
 
 impl Runtime {
     /// Opens the partition and the session that identity has settled on.
     pub(super) fn follow_identity(&mut self) {
         if self.state.identity.partition != self.state.partition {
             if !self.state.partition.is_empty() {
-                self.close_partition();
+                self.close_partition(self.state.identity.lapsed);
             }
             let Self { out, state, .. } = self;
             state.partition = state.identity.partition.clone();
@@ -65,11 +71,14 @@ impl Runtime {
         }
     }
 
-    /// Drops all that belonged to the person who has left.
-    fn close_partition(&mut self) {
+    /// Drops all that belonged to the person who has left. Commands held since the number `since` are not theirs.
+    fn close_partition(&mut self, since: u32) {
         let Self { out, state, .. } = self;
-        let reason = failure("CANCELLED", &["The user changed before the relay had answered."]);
-        state.outbox.clear(&reason, out);
+        let reason = user_changed();
+        state.outbox.clear(since, &reason, out);
+        for id in std::mem::take(&mut state.authorizations) {
+            out.reject(&id, &reason);
+        }
         for mut act in std::mem::take(&mut state.acts.0) {
             act.end(Err(reason.clone()), out);
         }
@@ -80,6 +89,7 @@ impl Runtime {
             out.effect(Effect::Erase { prefix: std::mem::take(&mut state.prefix) });
         }
         (state.loaded, state.cached, state.save_at) = (false, Value::Null, None);
+        state.carried = Value::Null;
         state.partition.clear();
         state.session.clear();
         out.notice("forget", &mut []);
@@ -90,7 +100,7 @@ impl Runtime {
     /// Signs out in this tab. `owner` is the call that asked, in the tab where it was made.
     pub(super) fn reset(&mut self, owner: Option<&str>) {
         self.state.identity.forget(&mut self.out);
-        self.close_partition();
+        self.close_partition(u32::MAX);
         let Self { out, state, .. } = self;
         // The host may still hand out the old token for a moment, which would bring the old transcript back.
         state.wanted = (state.wanted && !out.config.host_tokens) || !state.hydrations.is_empty();
@@ -112,12 +122,10 @@ impl Runtime {
         state.loaded = true;
         for record in records {
             let record = decode(&record);
+            let orphaned = state.instance.is_gone(record.text("client"));
             match record.text("kind") {
-                "command" => {
-                    let orphaned = state.instance.is_gone(record.text("client"));
-                    state.outbox.adopt(record, orphaned, out);
-                }
-                "call" => state.broker.adopt(record),
+                "command" => state.outbox.adopt(record, orphaned, out),
+                "call" => state.broker.adopt(record, orphaned),
                 _ => state.cached = record,
             }
         }
@@ -169,8 +177,7 @@ impl Runtime {
         let Self { out, state, .. } = self;
         state.save_at = None;
         if std::mem::take(&mut state.unsaved) && state.store.hydrated {
-            let timeline = &state.store.timeline;
-            let record = encode(&timeline.to_snapshot(&state.session, timeline.ordinal()).to_json());
+            let record = snapshot_text(&state.session, &state.store.timeline);
             out.effect(Effect::Put { key: join(&[&state.prefix, "timeline\n"]), record });
         }
     }
@@ -184,4 +191,27 @@ impl Runtime {
             self.out.effect(Effect::NoteBusy(busy));
         }
     }
+}
+
+/// The timeline as a `SnapshotFrame`, written one entity at a time. A JSON tree of it all would take many
+/// times the timeline's own memory, and WASM never gives memory back.
+fn snapshot_text(session: &str, timeline: &Timeline) -> String {
+    let mut json = encode(&object(&mut [
+        ("sessionId", text(session)),
+        ("snapshotOrdinal", ordinal(timeline.ordinal())),
+    ]));
+    json.pop();
+    json.push_str(",\"entities\":[");
+    for (index, entity) in timeline.entities().iter().enumerate() {
+        json.push_str(if index == 0 { "" } else { "," });
+        json.push_str(&encode(&object(&mut [
+            ("kind", text(entity.body.kind().name())),
+            ("id", text(entity.body.id())),
+            ("createdOrdinal", ordinal(entity.created_ordinal)),
+            ("lastEventOrdinal", ordinal(entity.updated_ordinal)),
+            ("payload", entity.body.to_json()),
+        ])));
+    }
+    json.push_str("]}");
+    json
 }

@@ -133,3 +133,29 @@ fn a_local_result_outlasts_a_branch_or_a_conversation_that_does_not_show_it() {
     world.records.retain(|key, _| key.contains("call\n"));
     assert_eq!(world.records, [elsewhere].into(), "only the erased conversation's result goes");
 }
+
+#[test]
+fn a_call_that_another_server_assigns_to_nobody_runs_in_one_tab() {
+    let mut world = world();
+    world.settings = json!({ "relayRoutes": false });
+    let tabs = [world.open_tab(), world.open_tab(), world.open_tab()];
+    request(&mut world, tabs[0], call(""));
+    request(&mut world, tabs[1], call(""));
+    world.call(tabs[0], "finish", "c", json!({ "output": "paid" }));
+    let result = json!({ "eventOrdinal": "2", "name": "tool.result", "payload": { "id": "c", "ok": true } });
+    world.frame(tabs[0], json!({ "uiEvent": result }));
+    request(&mut world, tabs[2], call(""));
+    assert_eq!(tabs.map(|tab| world.notices(tab, "run").len()), [1, 0, 0]);
+    assert_eq!(Vec::from_iter(world.payloads("tool.result").iter().map(|result| &result["ok"])), [true]);
+}
+
+#[test]
+fn a_call_assigned_to_nobody_whose_page_went_away_has_an_unknown_outcome() {
+    let mut world = world();
+    world.settings = json!({ "relayRoutes": false });
+    world.entities = vec![json!({ "kind": "ToolCall", "id": "c", "payload": call("") })];
+    let tab = world.open_tab();
+    world.reload(tab);
+    assert!(world.notices(tab, "run").is_empty());
+    assert_eq!(world.payloads("tool.result")[0]["error"]["code"], "OUTCOME_UNKNOWN");
+}

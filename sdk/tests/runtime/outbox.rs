@@ -22,10 +22,6 @@ fn step() -> impl Strategy<Value = Step> {
     ]
 }
 
-fn submit(world: &mut World, tab: usize, text: &str) {
-    world.call(tab, "command", text, json!({ "name": "chat.submit", "payload": { "text": text } }));
-}
-
 proptest! {
     #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
@@ -41,7 +37,7 @@ proptest! {
                 Step::Send(tab) => {
                     // Ids fall, so that only the outbox's own order can put them right.
                     let text = format!("m{}", 999 - given.len());
-                    submit(&mut world, tab, &text);
+                    world.submit(tab, &text);
                     given.push(json!({ "text": text }));
                 }
                 Step::Reload(tab) => world.reload(tab),
@@ -61,9 +57,9 @@ fn a_message_stays_the_asking_pages_when_another_tab_delivers_it() {
     let mut world = World::default();
     let (asker, other) = (world.open_tab(), world.open_tab());
     world.network = Network::Down;
-    submit(&mut world, asker, "first");
+    world.submit(asker, "first");
     world.network = Network::Up;
-    submit(&mut world, other, "second");
+    world.submit(other, "second");
     let clients: Vec<_> = world.commands.iter().map(|command| command["clientId"].clone()).collect();
     assert_eq!(clients, ["page1", "page2"]);
     assert_eq!(world.notices(asker, "settle"), ["first", "second"]);
@@ -80,26 +76,12 @@ fn stop_names_the_run_that_the_user_saw() {
 }
 
 #[test]
-fn a_full_outbox_refuses_more_and_loses_nothing() {
-    let mut world = World::default();
-    let tab = world.open_tab();
-    world.network = Network::Down;
-    for index in 0..=1_000 {
-        world.call(tab, "command", &format!("c{index}"), json!({ "name": "cart.add" }));
-    }
-    assert_eq!(world.notices(tab, "error")[0]["code"], "OUTBOX_FULL");
-    world.network = Network::Up;
-    world.pass(20_000);
-    assert_eq!(world.commands.len(), 1_000);
-}
-
-#[test]
 fn a_message_waits_out_a_short_rate_limit_and_fails_on_a_daily_one() {
     for (wait, status, delivered) in [(30_000, "waiting", 1), (3_600_000, "failed", 0)] {
         let mut world = World::default();
         let tab = world.open_tab();
         world.network = Network::Limited(wait);
-        submit(&mut world, tab, "hello");
+        world.submit(tab, "hello");
         world.network = Network::Up;
         world.pass(29_000);
         let listed = world.notices(tab, "outbox").last().unwrap()[0].clone();

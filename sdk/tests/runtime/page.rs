@@ -14,8 +14,12 @@ impl PatternEngine for NoPatterns {
     }
 }
 
-pub fn runtime(client_id: &str) -> Runtime {
-    let config = json!({ "clientId": client_id, "relay": "relay", "app": "default", "sessionId": "s", "relayRoutes": true });
+/// `settings` go beside or in place of the usual ones.
+pub fn runtime(client_id: &str, settings: Value) -> Runtime {
+    let mut config = json!({ "clientId": client_id, "relay": "relay", "app": "default", "sessionId": "s", "relayRoutes": true });
+    for (key, value) in settings.as_object().into_iter().flatten() {
+        config[key] = value.clone();
+    }
     Runtime::new(Config::from_json(&config), Box::new(NoPatterns))
 }
 

@@ -19,6 +19,17 @@ pub enum Network {
     Limited(Millis),
     /// A proxy answers every request with 401.
     RefusesEveryone,
+    /// Streams are neither opened nor refused.
+    Silent,
+}
+
+/// What the host's token function does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Host {
+    User(&'static str),
+    Throws,
+    Offline,
+    Hangs,
 }
 
 pub struct Tab {
@@ -39,17 +50,30 @@ pub struct World {
     pub tabs: Vec<Tab>,
     pub records: BTreeMap<String, String>,
     pub storage_refused: bool,
-    /// Each command that the relay took, once.
+    /// Each command that the relay took, once, with its `token`.
     pub commands: Vec<Value>,
     /// What a snapshot holds.
     pub entities: Vec<Value>,
     pub registry: Value,
     pub identity: String,
+    /// Settings beside or in place of the usual ones.
+    pub settings: Value,
+    pub host: Option<Host>,
+    /// How many visitor tokens have been asked for.
+    pub visitors: u32,
     pages: u32,
     inputs: VecDeque<(usize, Input)>,
 }
 
 impl World {
+    /// With one tab open, whose index is 0.
+    pub fn with_tab(prepare: impl FnOnce(&mut Self)) -> Self {
+        let mut world = Self::default();
+        prepare(&mut world);
+        world.open_tab();
+        world
+    }
+
     pub fn open_tab(&mut self) -> usize {
         let tab = self.page();
         self.tabs.push(tab);
@@ -67,7 +91,9 @@ impl World {
     fn page(&mut self) -> Tab {
         self.pages += 1;
         let id = format!("page{}", self.pages);
-        let runtime = page::runtime(&id);
+        let mut settings = self.settings.clone();
+        settings["hostTokens"] = self.host.is_some().into();
+        let runtime = page::runtime(&id, settings);
         let (note, notices, attempts, sent) = Default::default();
         Tab { runtime, id, note, wake: None, stream: None, notices, attempts, sent }
     }
@@ -81,6 +107,28 @@ impl World {
 
     pub fn call(&mut self, tab: usize, name: &str, id: &str, argument: Value) {
         self.feed(tab, page::call(name, id, &argument));
+    }
+
+    /// The text is also the command's id.
+    pub fn submit(&mut self, tab: usize, text: &str) {
+        self.call(tab, "command", text, json!({ "name": "chat.submit", "payload": { "text": text } }));
+    }
+
+    /// Answers the last question to the host, as `host` now says.
+    pub fn answer_host(&mut self, tab: usize) {
+        let question = self.notices(tab, "token").pop().expect("the host was asked");
+        if let Some(answer) = self.host_answer(&question) {
+            self.feed(tab, answer);
+        }
+    }
+
+    fn host_answer(&self, question: &Value) -> Option<Input> {
+        let answer = match self.host? {
+            Host::User(name) => json!({ "token": name, "subject": name }),
+            Host::Hangs => return None,
+            host => json!({ "error": "no", "offline": host == Host::Offline }),
+        };
+        Some(page::call("token", &question.to_string(), &answer))
     }
 
     pub fn frame(&mut self, tab: usize, frame: Value) {
@@ -116,6 +164,10 @@ impl World {
             .collect()
     }
 
+    pub fn errors(&self, tab: usize) -> Vec<Value> {
+        self.notices(tab, "error").iter().map(|error| error["code"].clone()).collect()
+    }
+
     pub fn payloads(&self, name: &str) -> Vec<Value> {
         self.commands
             .iter()
@@ -127,12 +179,16 @@ impl World {
     pub fn feed(&mut self, tab: usize, input: Input) {
         self.inputs.push_back((tab, input));
         while let Some((tab, input)) = self.inputs.pop_front() {
-            let Tab { runtime, notices, .. } = &mut self.tabs[tab];
+            let runtime = &mut self.tabs[tab].runtime;
             runtime.handle(self.now, input);
-            notices.extend(runtime.take_notices());
-            for effect in runtime.take_effects() {
+            let (notices, effects) = (runtime.take_notices(), runtime.take_effects());
+            for effect in effects {
                 self.perform(tab, effect);
             }
+            for question in notices.iter().filter(|notice| notice[0] == "token") {
+                self.inputs.extend(self.host_answer(&question[1]).map(|answer| (tab, answer)));
+            }
+            self.tabs[tab].notices.extend(notices);
         }
     }
 
@@ -142,8 +198,8 @@ impl World {
             Effect::Open { stream, channel, .. } => self.connect(tab, stream, channel),
             Effect::Send(frame) => self.tabs[tab].sent.push(frame),
             Effect::Close => self.tabs[tab].stream = None,
-            Effect::Request { request, route, body, .. } => {
-                let reply = self.serve(route, &body);
+            Effect::Request { request, route, token, body } => {
+                let reply = self.serve(route, &token, &body);
                 self.inputs.push_back((tab, Input::Replied { request, reply }));
             }
             Effect::Recall => self.inputs.push_back((tab, Input::Recalled(self.identity.clone()))),
@@ -162,6 +218,9 @@ impl World {
 
     fn connect(&mut self, tab: usize, stream: u32, channel: Channel) {
         self.tabs[tab].attempts.push((self.now, channel));
+        if self.network == Network::Silent {
+            return;
+        }
         if self.network == Network::Down
             || (self.network, channel) == (Network::RefusesSockets, Channel::Socket)
         {
@@ -175,7 +234,7 @@ impl World {
         }
     }
 
-    fn serve(&mut self, route: Route, body: &str) -> Reply {
+    fn serve(&mut self, route: Route, token: &str, body: &str) -> Reply {
         if self.network == Network::Down {
             return Reply::default();
         }
@@ -185,8 +244,10 @@ impl World {
         if let Network::Limited(retry_after) = self.network {
             return Reply { status: 429, retry_after, ..Reply::default() };
         }
+        self.visitors += u32::from(route == Route::Visitors);
         if route == Route::Commands {
-            let command: Value = serde_json::from_str(body).expect("a command is JSON");
+            let mut command: Value = serde_json::from_str(body).expect("a command is JSON");
+            command["token"] = token.into();
             if self.commands.iter().all(|other| other["id"] != command["id"]) {
                 self.commands.push(command);
             }

@@ -43,7 +43,7 @@ impl Browser {
 impl World {
     pub fn open_page(&mut self, note: String) {
         let page = self.browser.pages.len();
-        let runtime = Some(runtime(&client_id(page)));
+        let runtime = Some(runtime(&client_id(page), Value::Null));
         self.browser.pages.push(Page { runtime, ..Page::default() });
         let alive = Some(self.browser.open_pages().into_iter().map(client_id).collect());
         self.feed_page(page, Input::Started { tab: note, alive });

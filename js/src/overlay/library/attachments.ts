@@ -1,14 +1,9 @@
 /** The files for the next message: uploading them, and keeping the list across page loads. */
 
-import { ChatOverlayError } from "../../error.ts";
+import type { ChatOverlayError } from "../../error.ts";
 import type { Attachment, DraftAttachment } from "../../types/state.ts";
 import { type LibraryHost, request } from "./requests.ts";
 import { fitImage } from "./shrink.ts";
-
-/** The relay's limits. Checking them here spares the user an upload, or a message, that it would refuse. */
-const MAX_FILES = 10;
-const MAX_FILE_BYTES = 10_000_000;
-const MAX_TOTAL_BYTES = 14_000_000;
 
 export function createAttachments(host: LibraryHost, lifetime: AbortSignal) {
   const { shell, randomId, stored } = host;
@@ -17,12 +12,13 @@ export function createAttachments(host: LibraryHost, lifetime: AbortSignal) {
   /** What this page uploaded, so that a preview need not fetch it. */
   const blobs = new Map<string, Blob>();
   let session = "";
+  let person = "";
 
-  const pathOf = (id: string): string[] => ["sessions", shell.state.sessionId, "attachments", id];
+  const pathOf = (id: string) => (): string[] => ["sessions", shell.state.sessionId, "attachments", id];
 
   function show(attachments: readonly DraftAttachment[]): void {
     const ready = attachments.filter(({ status }) => status === "ready");
-    if (session) stored("sessionStorage", key, ready.length ? JSON.stringify([session, ready]) : "");
+    if (session) stored("sessionStorage", key, ready.length ? JSON.stringify([session, ready, person]) : "");
     shell.update({ attachments });
   }
 
@@ -37,31 +33,28 @@ export function createAttachments(host: LibraryHost, lifetime: AbortSignal) {
     for (const upload of uploads.values()) upload.abort();
   }
 
-  /** A file belongs to the conversation that it was uploaded to. */
+  /** A file belongs to the person and the conversation that it was uploaded for. With `session.id`, only the person changes. */
   function followSession(): void {
-    const previous = session;
-    session = shell.state.sessionId;
-    if (session === previous) return;
-    if (previous) {
+    const [lastSession, lastPerson] = [session, person];
+    person = host.person();
+    session = person && shell.state.sessionId;
+    if (session === lastSession && person === lastPerson) return;
+    if (lastSession) {
       abortUploads();
       blobs.clear();
       stored("sessionStorage", key, "");
       show([]);
-    } else {
-      const [savedSession, saved] = JSON.parse(stored("sessionStorage", key) || "[]");
-      show([...(savedSession === session ? saved : []), ...shell.state.attachments]);
+    } else if (session) {
+      const [savedSession, saved, owner = person] = JSON.parse(stored("sessionStorage", key) || "[]");
+      show([...(savedSession === session && owner === person ? saved : []), ...shell.state.attachments]);
     }
   }
 
-  function checkRoom(id: string): void {
+  function checkRoom(id: string): Promise<unknown> {
     const files = shell.state.attachments.filter(({ status }) => status !== "failed");
-    const upToThis = files.slice(0, files.findIndex((file) => file.id === id) + 1);
-    if ((upToThis.at(-1)?.size ?? 0) > MAX_FILE_BYTES) {
-      throw new ChatOverlayError("TOO_LARGE", "A file may take up to 10 MB.");
-    }
-    if (upToThis.length > MAX_FILES || upToThis.reduce((sum, { size }) => sum + size, 0) > MAX_TOTAL_BYTES) {
-      throw new ChatOverlayError("TOO_MANY_FILES", "A message may have up to 10 files, and 14 MB in all.");
-    }
+    const sizes = files.slice(0, files.findIndex((file) => file.id === id) + 1).map(({ size }) => size);
+    const total = sizes.reduce((sum, size) => sum + size, 0);
+    return host.link.ask("fit", { size: sizes.at(-1) ?? 0, count: sizes.length, total });
   }
 
   /** One at a time, so that each is checked against the final sizes of those before it. */
@@ -70,7 +63,7 @@ export function createAttachments(host: LibraryHost, lifetime: AbortSignal) {
     const ready = prepared.then(async () => {
       const body = await fitImage(file);
       change(id, { size: body.size });
-      checkRoom(id);
+      await checkRoom(id);
       return body;
     });
     prepared = ready.catch(() => {});
@@ -91,7 +84,6 @@ export function createAttachments(host: LibraryHost, lifetime: AbortSignal) {
       show([...shell.state.attachments, { id, name, mediaType, size, status: "uploading", progress: 0 }]);
       try {
         const body = await prepare(id, file);
-        await host.ask("authorize", { fresh: false });
         const response = await request(host, pathOf(id), {
           method: "POST",
           query: { name },
@@ -123,7 +115,6 @@ export function createAttachments(host: LibraryHost, lifetime: AbortSignal) {
       if (isStored) await request(host, pathOf(id), { method: "DELETE" }).catch(() => {});
     },
     async readAttachment(id: string): Promise<Blob> {
-      await host.ask("authorize", { fresh: false });
       return blobs.get(id) ?? (await request(host, pathOf(id))).blob();
     },
   };

@@ -1,7 +1,7 @@
 /** The list of a person's conversations, and renaming and deleting them. */
 
 import type { Conversation } from "../../types/state.ts";
-import { type LibraryHost, request } from "./requests.ts";
+import { type LibraryHost, needRelay, request } from "./requests.ts";
 
 export function createConversations(host: LibraryHost, signal: AbortSignal) {
   const { shell, randomId } = host;
@@ -11,9 +11,9 @@ export function createConversations(host: LibraryHost, signal: AbortSignal) {
 
   async function listConversations(): Promise<readonly Conversation[]> {
     const round = ++latestRound;
-    await host.ask("authorize", { fresh: false });
+    const response = await request(host, () => ["sessions"]);
     const person = host.person();
-    const { sessions } = await (await request(host, ["sessions"])).json();
+    const { sessions } = await response.json();
     if (person !== host.person()) return listConversations();
     if (round > shownRound && JSON.stringify(sessions) !== JSON.stringify(shell.state.conversations))
       shell.update({ conversations: sessions });
@@ -33,7 +33,7 @@ export function createConversations(host: LibraryHost, signal: AbortSignal) {
 
   /** `session` is empty for all of them. */
   async function erase(path: string[], session: string): Promise<void> {
-    await request(host, path, { method: "DELETE" });
+    await request(host, () => path, { method: "DELETE" });
     const isOpen = !session || session === shell.state.sessionId;
     // Choosing a fixed session again still sets apart what was waiting for it.
     if (isOpen) await host.ask("choose", { session: shell.config.session?.id || randomId() });
@@ -52,12 +52,14 @@ export function createConversations(host: LibraryHost, signal: AbortSignal) {
 
   return {
     listConversations,
-    async renameConversation(sessionId: string, title: string): Promise<void> {
-      const { app } = host.settings();
-      const command = { id: randomId(), name: "session.rename", sessionId, app, payload: { title } };
-      const body = new Blob([JSON.stringify(command)], { type: "application/json" });
-      await request(host, ["commands"], { method: "POST", body });
-      await changed();
+    async renameConversation(session: string, title: string): Promise<void> {
+      needRelay(host);
+      const conversations = shell.state.conversations?.map((one) =>
+        one.id === session ? { ...one, title } : one,
+      );
+      // The list shows it at once, as it may wait in the outbox for long. A refusal puts the old title back.
+      shell.update({ conversations });
+      await host.ask("command", { name: "session.rename", session, payload: { title } }).finally(changed);
     },
     deleteConversation: (id: string): Promise<void> => erase(["sessions", id], id),
     eraseConversations: (): Promise<void> => erase(["me"], ""),

@@ -33,7 +33,7 @@ export function createRow(view: ViewContext, id: string, events: RowEvents) {
       value: title,
       maxLength: MAX_TITLE_LENGTH,
       submit: strings.save,
-      onSubmit: (text) => overlay.renameConversation(id, text),
+      onSubmit: async (text) => orToast(view, overlay.renameConversation(id, text)),
     });
   const askToRemove = (): void =>
     ask(remove, {
