@@ -114,3 +114,15 @@ test("without OPFS the chat works, and the host is told once", async (t) => {
     "OPFS_UNAVAILABLE",
   ]);
 });
+
+test("a task may ask for ten minutes and no more", async (t) => {
+  const { page } = await openChat(t);
+  const ask = (timeout_ms) =>
+    overlay.tools.call("wasm.run_task", { task: "tokenize", args: { text: "a" }, timeout_ms }).then(
+      ({ words }) => words[0],
+      ({ code }) => code,
+    );
+  const outcomes = [];
+  for (const ms of [600_000, 600_001, 2 ** 40]) outcomes.push(await page.evaluate(ask, ms));
+  assert.deepEqual(outcomes, ["a", "INVALID_ARGS", "INVALID_ARGS"]);
+});

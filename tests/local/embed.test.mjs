@@ -260,3 +260,25 @@ test("a search that is cancelled keeps its work, and a damaged index is rebuilt"
   }, shards);
   assert.equal((await task("search", { query: "a" })).index.embedded, 40);
 });
+
+test("search sees a file replaced by another of the same size and time", async (t) => {
+  const inWorker = () => Object.defineProperty(File.prototype, "lastModified", { value: 1000 });
+  const { page, task } = await open(t, { files: { a: "Feed the cat.", b: "Pay the rent." }, inWorker });
+  await task("search", { query: "money" });
+  await page.evaluate(() => files.remove("a").then(() => files.move("b", "a")));
+  const { passages } = await task("search", { query: "money" });
+  assert.deepEqual(
+    passages.map(({ path, text }) => [path, text]),
+    [["/a", "Pay the rent."]],
+  );
+});
+
+test("a download that never ends is given up", async (t) => {
+  const { hub, task } = await open(t);
+  hub.pages[smallWeights] = (_, response) => {
+    const pour = () => response.write(Buffer.alloc(1 << 20), (error) => error || pour());
+    response.writeHead(200, cors);
+    pour();
+  };
+  assert.match((await task("embed", { text: "a" })).message, /over 128 MiB/);
+});

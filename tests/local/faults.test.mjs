@@ -67,7 +67,7 @@ test("a write that comes up short, lies, throws or kills its worker leaves the o
       return fault === "s" ? written : 2 ** 32 - 8;
     };
   };
-  const { call, text, tree } = await open(t, { files: { a: "precious" }, inWorker });
+  const { page, call, text, tree } = await open(t, { files: { a: "precious" }, inWorker });
   const codes = { s: "STORAGE_FULL", l: "STORAGE_FULL", t: "STORAGE_FULL", k: "TOOL_FAILED" };
   for (const [fault, code] of Object.entries(codes)) {
     for (const path of ["a", "new"]) {
@@ -78,6 +78,10 @@ test("a write that comes up short, lies, throws or kills its worker leaves the o
   // Chromium takes a moment to stop a worker that is in a loop, and its file is held until then.
   await until(async () => !(await call("opfs.write_text", { path: "a", text: "next" }, "host")).code);
   assert.equal(await text("a"), "next");
+
+  await call("opfs.write_text", { path: "a", text: "k".repeat(9000) }, "host");
+  const ours = () => page.evaluate(() => files.clearHistory().then(opfs.tree, () => ["busy"]));
+  await until(async () => (await ours()).every((path) => /\/$|^assistant/.test(path)));
 });
 
 test("at the real quota a write is refused, and removing a file makes room", async (t) => {
@@ -117,4 +121,60 @@ test("a change that is cancelled before its turn is not made", async (t) => {
     return [(await first).code, (await second).code];
   });
   assert.deepEqual([codes, await tree()], [[undefined, "CANCELLED"], ["a"]]);
+});
+
+test("a folder's move or Undo that is cut off loses no file, and Undo can be finished", async (t) => {
+  // The worker dies as it moves the file `m`, once for each time that the page arms it.
+  const inWorker = () => {
+    const { move } = FileSystemFileHandle.prototype;
+    FileSystemFileHandle.prototype.move = async function (folder, name) {
+      const top = await navigator.storage.getDirectory();
+      const isArmed =
+        name === "m" &&
+        (await top.removeEntry("armed").then(
+          () => true,
+          () => false,
+        ));
+      if (!isArmed) return move.call(this, folder, name);
+      postMessage({ trap: "killed" });
+      return new Promise(() => {});
+    };
+  };
+  const names = ["m", ...Array.from({ length: 40 }, (_, n) => [`a${n}`, `z/${n}`]).flat()].sort();
+  const files = Object.fromEntries(names.map((name) => [`d/${name}`, name]));
+  const { page, call, tree, text, undo, put } = await open(t, { files, inWorker });
+  const arm = () =>
+    page.evaluate(
+      async () =>
+        void (await (await navigator.storage.getDirectory()).getFileHandle("armed", { create: true })),
+    );
+  const paths = async () => (await tree()).filter((path) => !path.endsWith("/"));
+
+  for (const [tool, args] of [
+    ["opfs.remove", { path: "d", recursive: true }],
+    ["opfs.move", { from: "d", to: "e" }],
+  ]) {
+    const change = await call(tool, args);
+    await arm();
+    assert.equal((await undo(change.undo)).code, "TOOL_FAILED");
+    await put("d/m", "later work");
+    assert.equal((await undo(change.undo)).code, "CONFLICT");
+    await call("opfs.remove", { path: "d/m" });
+    assert.deepEqual(await undo(change.undo).then(({ path }) => path), "/d");
+    assert.deepEqual(await paths(), Object.keys(files));
+  }
+
+  await arm();
+  assert.equal((await call("opfs.move", { from: "d", to: "e" })).code, "TOOL_FAILED");
+  const left = await paths();
+  assert.deepEqual([...new Set(left.map((path) => path[0]))], ["d", "e"]);
+  assert.deepEqual(left.map((path) => path.slice(2)).sort(), names);
+  for (const path of left) assert.equal(await text(path), path.slice(2));
+});
+
+test("a name that Chromium uses for scratch files is refused, as its file would never be listed", async (t) => {
+  const { call, tree } = await open(t, { files: { a: "a" } });
+  assert.equal((await call("opfs.write_text", { path: "b.crswap", text: "b" })).code, "INVALID_ARGS");
+  assert.equal((await call("opfs.move", { from: "a", to: "a.crswap" })).code, "INVALID_ARGS");
+  assert.deepEqual(await tree(), ["a"]);
 });

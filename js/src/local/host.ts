@@ -16,10 +16,13 @@ export interface RequestOptions
 
 export class WorkerHost {
   readonly #name: string;
+  readonly #advice: string;
   #worker: Worker | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(name: string) {
+  /** `advice` says what to do after a timeout. */
+  constructor(name: string, advice = "Narrow the task, or raise `timeout_ms`.") {
+    this.#advice = advice;
     this.#name = name;
   }
 
@@ -95,7 +98,7 @@ export class WorkerHost {
       worker.addEventListener("error", (event) => crash(event.message || blocked), listening);
       signal?.addEventListener("abort", () => end(cancelled()), listening);
       if (timeoutMs !== undefined) {
-        const late = `The task was ended after ${timeoutMs} ms. Narrow it, or raise \`timeout_ms\`.`;
+        const late = `The ${this.#name} worker was ended after ${timeoutMs} ms. ${this.#advice}`;
         timer = setTimeout(() => end(new ChatOverlayError("TIMEOUT", late)), timeoutMs);
       }
       worker.postMessage(message);

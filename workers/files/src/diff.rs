@@ -71,14 +71,14 @@ impl Diff {
 
     fn push(&mut self, kind: Kind, lines: Vec<&str>) {
         for line in lines {
+            let line = line.trim_end_matches(['\r', '\n']);
+            let text = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+            self.bytes += text.len();
             if self.lines.len() == MAX_LINES || self.bytes > MAX_BYTES {
                 self.truncated = true;
                 return;
             }
-            let line = line.trim_end_matches(['\r', '\n']);
-            let text = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
             self.truncated |= text.len() < line.len();
-            self.bytes += text.len();
             self.lines.push(Line { kind, text: text.to_owned() });
         }
     }

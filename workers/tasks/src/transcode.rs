@@ -80,14 +80,19 @@ pub fn transcode(
         Source::File(bytes) => text::decode(&bytes, encoding).map(|decoded| decoded.text),
     };
     Ok(match Form::parse(to)? {
-        Form::Base64 => Output::Text(BASE64.encode(&bytes(source)?)),
-        Form::Hex => Output::Text(HEXLOWER_PERMISSIVE.encode(&bytes(source)?)),
+        Form::Base64 => Output::Text(bytes_to_digits(&BASE64, &bytes(source)?)),
+        Form::Hex => Output::Text(bytes_to_digits(&HEXLOWER_PERMISSIVE, &bytes(source)?)),
         Form::LineEnds(end) => Output::Text(text::with_line_ends(&text(source)?, end)),
         Form::Encoding(to) if to == UTF_8 => Output::Text(text(source)?),
         Form::Encoding(to) => {
-            Output::Base64(BASE64.encode(&Format::of(&[], Some(to)).encode(&text(source)?)?))
+            Output::Base64(bytes_to_digits(&BASE64, &Format::of(&[], Some(to)).encode(&text(source)?)?))
         }
     })
+}
+
+/// In pieces, since on a 32-bit target data-encoding panics at 8 MiB. A multiple of three needs no padding.
+fn bytes_to_digits(alphabet: &data_encoding::Encoding, bytes: &[u8]) -> String {
+    bytes.chunks(3 << 20).map(|piece| alphabet.encode(piece)).collect()
 }
 
 fn digits_to_bytes(alphabet: &data_encoding::Encoding, digits: &str, name: &str) -> Result<Vec<u8>> {
@@ -143,7 +148,7 @@ mod tests {
         #[test]
         fn any_bytes_survive_base64(bytes: Vec<u8>) {
             let Ok(Output::Text(base64)) = transcode(Source::File(bytes.clone()), None, "base64", None) else { panic!() };
-            prop_assert_eq!(convert(&base64, "base64", "hex"), Ok(Output::Text(HEXLOWER_PERMISSIVE.encode(&bytes))));
+            prop_assert_eq!(convert(&base64, "base64", "hex"), Ok(Output::Text(bytes_to_digits(&HEXLOWER_PERMISSIVE, &bytes))));
         }
     }
 }

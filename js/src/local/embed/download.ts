@@ -3,6 +3,8 @@
 import { ChatOverlayError } from "../../error.ts";
 
 const silenceMs = 60_000;
+/** The larger model has 90 MB. */
+const maxMebibytes = 128;
 const reportEveryMs = 100;
 
 export async function download(url: string, report?: (done: number, total?: number) => void): Promise<Blob> {
@@ -25,6 +27,7 @@ export async function download(url: string, report?: (done: number, total?: numb
       expectMore();
       chunks.push(chunk.value);
       done += chunk.value.length;
+      if (done > maxMebibytes << 20) throw new Error(`it is over ${maxMebibytes} MiB`);
       if (Date.now() - reportedAt < reportEveryMs) continue;
       reportedAt = Date.now();
       // The length of a compressed response is less than what arrives.
@@ -39,5 +42,6 @@ export async function download(url: string, report?: (done: number, total?: numb
     );
   } finally {
     clearTimeout(timer);
+    connection.abort();
   }
 }

@@ -1,8 +1,10 @@
 //! The `search` task: brings the index up to date with the files, then ranks their passages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use chat_storage::{Code, Error, Folder, FoundFile, Lock, Path, Result, Root, read_bytes, text, worker};
+use chat_storage::{
+    Code, Error, Folder, FoundFile, Lock, Path, Result, Root, Stamp, read_bytes, text, worker,
+};
 use js_sys::{Date, Function};
 use serde::{Deserialize, Serialize};
 
@@ -133,6 +135,7 @@ impl Search<'_> {
             let path = file.path.to_string();
             by_shard[shard_of(&path)].insert(path, file);
         }
+        let twinned = shared_stamps(&files);
         let wanted = self.encoder.embed(&query.text)?.vector;
         let scope = format!("{}/", query.folder.to_string().trim_end_matches('/'));
         let mut hits = Vec::new();
@@ -144,8 +147,11 @@ impl Search<'_> {
             shard.content.files.retain(|path, _| !path.starts_with(&scope) || present.contains_key(path));
             shard.changed = shard.content.files.len() < known;
             for (path, file) in present {
-                if shard.content.files.get(&path).is_none_or(|indexed| indexed.stamp != Some(file.stamp)) {
-                    output.index.embedded += self.update(&mut shard, file, (done, files.len())).await?;
+                let trusted =
+                    (file.stamp.is_settled() && !twinned.contains(&file.stamp)).then_some(file.stamp);
+                if trusted.is_none() || shard.content.files.get(&path).is_none_or(|it| it.stamp != trusted) {
+                    let place = (done, files.len());
+                    output.index.embedded += self.update(&mut shard, file, trusted, place).await?;
                 }
                 done += 1;
                 let indexed = &shard.content.files[&path];
@@ -175,16 +181,16 @@ impl Search<'_> {
         &self,
         shard: &mut OpenShard<'_>,
         file: &FoundFile,
+        trusted: Option<Stamp>,
         (files_done, files): (usize, usize),
     ) -> Result<usize> {
         let path = file.path.to_string();
-        let is_settled = file.stamp.is_settled();
         let document = read_document(file).await;
         let passages = self.split(document.as_deref().unwrap_or_default());
         let mut missing: BTreeMap<_, _> = passages.iter().map(|it| (fingerprint(it.text), it.text)).collect();
 
         let indexed = shard.content.files.entry(path.clone()).or_default();
-        indexed.stamp = None;
+        let before = (indexed.stamp.take(), indexed.vectors.len());
         indexed.unreadable = document.as_ref().err().map(|error| error.message.clone());
         indexed.vectors.retain(|passage, _| missing.remove(passage).is_some());
 
@@ -207,8 +213,9 @@ impl Search<'_> {
 
         let may_pass =
             document.as_ref().is_err_and(|error| !matches!(error.code, Code::NotText | Code::TooLarge));
-        shard.content.files.entry(path).or_default().stamp = (is_settled && !may_pass).then_some(file.stamp);
-        shard.changed = true;
+        let indexed = shard.content.files.entry(path).or_default();
+        indexed.stamp = trusted.filter(|_| !may_pass);
+        shard.changed |= before != (indexed.stamp, indexed.vectors.len());
         Ok(missing.len())
     }
 
@@ -236,6 +243,12 @@ impl Search<'_> {
     fn split<'d>(&self, document: &'d str) -> Vec<Passage<'d>> {
         passages::split(document, &|text| self.encoder.tokenizer.count(text, passages::MAX_TOKENS))
     }
+}
+
+/// A file keeps its stamp when it moves, so one of these would not show that its file replaced another.
+fn shared_stamps(files: &[FoundFile]) -> HashSet<Stamp> {
+    let mut seen = HashSet::new();
+    files.iter().map(|file| file.stamp).filter(|&stamp| !seen.insert(stamp)).collect()
 }
 
 /// A file's text, with every kind of line end as `\n`.

@@ -9,15 +9,12 @@ use chat_storage::{Code, Content, Entry, Error, Folder, Path, Result, Root, Stam
 use serde_json::{Value, json};
 use web_sys::File;
 
-use super::history::{self, History, Record, kept_name};
+use super::history::{self, History, Record, STAGED, kept_name};
 use super::name_of;
-use super::plan::{Action, Plan, Step, Summary, existing, vacant};
-use super::transfer::transfer;
+use super::plan::{Action, Plan, Step, Summary, existing};
+use super::transfer::{restore, transfer};
 use crate::retention::ChangeId;
 use crate::version::{self, Seen};
-
-/// One name will do under the lock, and so the next write clears what a dead worker left.
-const STAGED: &str = "staged";
 
 pub async fn apply(root: &Root, Plan { summary, step }: Plan, caller: Caller) -> Result<Value> {
     let (version, size) = match &step {
@@ -165,13 +162,11 @@ pub async fn undo(root: &Root, id: &str) -> Result<Value> {
     let output = match (action, from) {
         (Action::Move, Some(from)) => {
             let entry = existing(root, path).await?;
-            vacant(root, from).await?;
-            transfer(&entry, &parent(root, path).await?, &parent(root, from).await?, name_of(from)?).await?;
+            restore(&entry, &parent(root, path).await?, &parent(root, from).await?, from).await?;
             announced(json!({ "path": from }), Action::Move, from, Some(path))
         }
         (Action::Remove, _) => {
-            vacant(root, path).await?;
-            transfer(&kept().await?, &history.folder, &parent(root, path).await?, name_of(path)?).await?;
+            restore(&kept().await?, &history.folder, &parent(root, path).await?, path).await?;
             announced(json!({ "path": path }), Action::Create, path, None)
         }
         (Action::Create, _) => {

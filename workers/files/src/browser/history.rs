@@ -1,5 +1,5 @@
 //! The undo history of one root, outside of it: `ID.json` is a change's record, and `ID.kept` the
-//! file or folder that it replaced or removed.
+//! file or folder that it replaced or removed. At sign-out the page deletes it, in `traces.ts`.
 
 use chat_storage::worker::Caller;
 use chat_storage::{Code, Error, Folder, Result, Root, read_bytes};
@@ -11,6 +11,8 @@ use crate::retention::{self, ChangeId};
 
 const FOLDER: &str = "undo";
 const FORMAT: u32 = 1;
+/// New content on its way in. One name will do under the lock, and so the next write clears what a dead worker left.
+pub const STAGED: &str = "staged";
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -66,7 +68,8 @@ impl History {
 
     pub async fn clear(&mut self) -> Result<()> {
         let ids = std::mem::take(&mut self.ids);
-        self.forget(&ids).await
+        self.forget(&ids).await?;
+        self.folder.remove(STAGED).await
     }
 
     pub async fn forget(&self, ids: &[ChangeId]) -> Result<()> {

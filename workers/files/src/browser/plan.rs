@@ -1,7 +1,10 @@
 //! Turns a request into a change that is known to be allowed. Nothing is written here.
 
+use chat_storage::text::Format;
 use chat_storage::worker::{Caller, Request};
-use chat_storage::{Code, Entry, Error, Path, Result, Root, Stamp, read_whole, text};
+use chat_storage::{
+    Code, Entry, Error, Path, Result, Root, SCRATCH_SUFFIX, Stamp, check_whole_size, read_whole, text,
+};
 use serde::{Deserialize, Serialize};
 use web_sys::{Blob, File};
 
@@ -137,8 +140,7 @@ impl Summary {
 
 impl Target {
     async fn find(root: &Root, path: &str) -> Result<Self> {
-        let path = Path::parse(path)?;
-        name_of(&path)?;
+        let path = destination(path)?;
         match root.file(&path).await {
             Err(error) if error.code == Code::NotFound => Ok(Self { path, file: None }),
             file => Ok(Self { path, file: Some(file?) }),
@@ -172,7 +174,7 @@ async fn write(target: &Target, args: WriteArgs, caller: Caller) -> Result<Plan>
     let text = if args.append { document.appended(&args.text) } else { document.replaced(&args.text) };
     let before =
         if blind { text::decode(&content, encoding).ok().map(|old| old.text) } else { Some(document.text) };
-    let bytes = document.format.encode(&text)?;
+    let bytes = encode(&document.format, &text)?;
     let (written, seen) =
         if args.append { (bytes.len() - content.len(), seen) } else { (bytes.len(), Seen::All) };
     Ok(Plan {
@@ -186,7 +188,7 @@ async fn edit(target: &Target, args: EditArgs) -> Result<Plan> {
     let (content, seen) = target.read(args.version.as_deref()).await?;
     let document = Document::open(&content, text::encoding(args.encoding.as_deref())?)?;
     let (text, count) = document.edited(&args.old_text, &args.new_text, args.replace_all)?;
-    let bytes = document.format.encode(&text)?;
+    let bytes = encode(&document.format, &text)?;
     Ok(Plan {
         summary: target.summary(Some(Diff::between(&document.text, &text))),
         step: Step::WriteText {
@@ -197,6 +199,12 @@ async fn edit(target: &Target, args: EditArgs) -> Result<Plan> {
             replacements: Some(count),
         },
     })
+}
+
+/// Undo and the next edit read the file whole, so it must not outgrow that.
+fn encode(format: &Format, text: &str) -> Result<Vec<u8>> {
+    let bytes = format.encode(text)?;
+    check_whole_size(bytes.len() as u64).map(|()| bytes)
 }
 
 async fn import(root: &Root, args: ImportArgs, blob: &Blob) -> Result<Plan> {
@@ -211,7 +219,7 @@ async fn import(root: &Root, args: ImportArgs, blob: &Blob) -> Result<Plan> {
 }
 
 async fn relocate(root: &Root, args: MoveArgs) -> Result<Plan> {
-    let (from, to) = (Path::parse(&args.from)?, Path::parse(&args.to)?);
+    let (from, to) = (Path::parse(&args.from)?, destination(&args.to)?);
     let entry = existing(root, &from).await?;
     vacant(root, &to).await?;
     if to.is_inside(&from) {
@@ -238,16 +246,27 @@ async fn remove(root: &Root, args: RemoveArgs) -> Result<Plan> {
     })
 }
 
+fn destination(path: &str) -> Result<Path> {
+    let path = Path::parse(path)?;
+    if name_of(&path)?.ends_with(SCRATCH_SUFFIX) {
+        return Err(Error::invalid(format!(
+            "Browsers keep names that end in {SCRATCH_SUFFIX} for themselves."
+        ))
+        .at(&path));
+    }
+    Ok(path)
+}
+
 pub async fn existing(root: &Root, path: &Path) -> Result<Entry> {
     name_of(path)?;
     root.entry(path).await?.ok_or_else(|| Error::not_found().at(path))
 }
 
-pub async fn vacant(root: &Root, path: &Path) -> Result<()> {
+async fn vacant(root: &Root, path: &Path) -> Result<()> {
     name_of(path)?;
     root.entry(path).await?.map_or(Ok(()), |_| Err(taken(path)))
 }
 
-fn taken(path: &Path) -> Error {
+pub fn taken(path: &Path) -> Error {
     Error::new(Code::Conflict, "Something of this name exists already.").at(path)
 }

@@ -21,11 +21,16 @@ pub async fn read_range(blob: &Blob, range: Range<u64>) -> Result<Vec<u8>> {
 
 /// For work that needs all of a user's file in memory at once.
 pub async fn read_whole(blob: &Blob) -> Result<Vec<u8>> {
-    if blob.size() as u64 > MAX_WHOLE_MB << 20 {
-        let message = format!("This needs the whole file in memory, which is limited to {MAX_WHOLE_MB} MB.");
+    check_whole_size(blob.size() as u64)?;
+    read_bytes(blob).await
+}
+
+pub fn check_whole_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_WHOLE_MB << 20 {
+        let message = format!("This needs all of the text in memory, which is limited to {MAX_WHOLE_MB} MB.");
         return Err(Error::new(Code::TooLarge, message));
     }
-    read_bytes(blob).await
+    Ok(())
 }
 
 impl Stamp {

@@ -17,6 +17,8 @@ use crate::{Code, Error, Result, read_range};
 
 /// The top-level folder that holds our own data. Its subfolder names the version of the layout.
 pub(super) const PRIVATE: [&str; 2] = [".chat-overlay", "v1"];
+/// Chromium lists the scratch file of a write that is under way. Our listings leave it out.
+pub const SCRATCH_SUFFIX: &str = ".crswap";
 const COPY_BYTES: u64 = 4 << 20;
 
 #[wasm_bindgen]
@@ -125,8 +127,7 @@ impl Folder {
                 FileSystemHandleKind::Directory => {
                     entries.push((name, Entry::Folder(Self(handle.unchecked_into()))))
                 }
-                // Chromium lists the scratch file of a write that is under way.
-                _ if name.ends_with(".crswap") => {}
+                _ if name.ends_with(SCRATCH_SUFFIX) => {}
                 _ => entries.push((name, Entry::File(handle.unchecked_into()))),
             }
         }

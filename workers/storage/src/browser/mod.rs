@@ -7,7 +7,7 @@ mod lock;
 mod root;
 pub mod worker;
 
-pub use blob::{read_bytes, read_range, read_whole};
-pub use folder::{Content, Entry, Folder};
+pub use blob::{check_whole_size, read_bytes, read_range, read_whole};
+pub use folder::{Content, Entry, Folder, SCRATCH_SUFFIX};
 pub use lock::{Lock, patiently};
 pub use root::{FoundFile, Root};

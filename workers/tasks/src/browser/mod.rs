@@ -3,7 +3,7 @@
 mod grep;
 
 use chat_storage::worker::{self, Request};
-use chat_storage::{Code, Error, Path, Result, Root, patiently, read_whole, text};
+use chat_storage::{Code, Error, Path, Result, Root, check_whole_size, patiently, read_whole, text};
 use js_sys::Function;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
@@ -12,6 +12,7 @@ use crate::tokenize::tokenize;
 use crate::transcode::{Source, transcode};
 
 const DEFAULT_WORDS: usize = 1_000;
+const MAX_WORDS: usize = 1_000_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -50,7 +51,7 @@ async fn run(request: Request, progress: &Function) -> Result<JsValue> {
                 Source::Text(text) => text,
                 Source::File(bytes) => text::decode(&bytes, text::encoding(args.encoding.as_deref())?)?.text,
             };
-            worker::reply(&tokenize(&text, args.limit.unwrap_or(DEFAULT_WORDS)))
+            worker::reply(&tokenize(&text, args.limit.unwrap_or(DEFAULT_WORDS).min(MAX_WORDS)))
         }
         "transcode" => {
             let args: TranscodeArgs = request.args()?;
@@ -64,7 +65,7 @@ async fn run(request: Request, progress: &Function) -> Result<JsValue> {
 
 async fn source(root: &str, text: Option<String>, path: Option<String>) -> Result<Source> {
     match (text, path) {
-        (Some(text), None) => Ok(Source::Text(text)),
+        (Some(text), None) => check_whole_size(text.len() as u64).map(|()| Source::Text(text)),
         (None, Some(path)) => {
             let (root, path) = (Root::open(root).await?, Path::parse(&path)?);
             patiently(async || read_whole(&root.file(&path).await?.into()).await).await.map(Source::File)

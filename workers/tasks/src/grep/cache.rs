@@ -77,6 +77,14 @@ mod tests {
     }
 
     #[test]
+    fn a_file_is_kept_only_if_it_fits() {
+        for (size, is_kept) in [(MAX_BYTES - 1, true), (MAX_BYTES, false), (1000 * MAX_BYTES, false)] {
+            let stamp = Stamp { size, ..OLD };
+            assert_eq!(holding(&[("b", OLD), ("a", stamp)]).get(&Path::root().join("a")).is_some(), is_kept);
+        }
+    }
+
+    #[test]
     fn a_file_is_dropped_when_its_twin_may_have_moved_over_it() {
         assert!(!keeps_a(holding(&[("a", OLD), ("b", OLD)]), "/", OLD));
     }

@@ -1,17 +1,24 @@
 //! Which files a search reads. Letter case and the way accents are stored do not count.
 
 use chat_storage::{Error, Path, Result};
-use globset::{GlobBuilder, GlobMatcher};
+use globset::GlobBuilder;
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 use unicode_normalization::UnicodeNormalization;
 
+const MAX_BYTES: usize = 1_000;
+
 pub struct Glob {
-    matcher: GlobMatcher,
+    matcher: Regex,
     negated: bool,
 }
 
 impl Glob {
     /// A pattern with no slash is for a file's name, at any depth. A leading `!` excludes.
     pub fn new(pattern: &str) -> Result<Self> {
+        if pattern.len() > MAX_BYTES {
+            return Err(Error::invalid(format!("`glob` may have at most {MAX_BYTES} bytes.")));
+        }
         let negated = pattern.starts_with('!');
         let pattern = plain(&pattern[usize::from(negated)..]);
         let pattern = match pattern.as_str() {
@@ -21,12 +28,18 @@ impl Glob {
         };
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
         let glob = glob.map_err(|error| Error::invalid(format!("Bad `glob`: {error}")))?;
-        Ok(Self { matcher: glob.compile_matcher(), negated })
+        // globset's own matcher panics if the regex is too deep.
+        let matcher = Regex::builder()
+            .configure(Regex::config().utf8_empty(false))
+            .syntax(syntax::Config::new().utf8(false).dot_matches_new_line(true))
+            .build(glob.regex())
+            .map_err(|_| Error::invalid("Bad `glob`: its braces are nested too deeply."))?;
+        Ok(Self { matcher, negated })
     }
 
     /// A pattern may start at the root or at the `folder` that is searched.
     pub fn admits(&self, path: &Path, folder: &Path) -> bool {
-        let from = |depth: usize| self.matcher.is_match(plain(&path.names()[depth..].join("/")));
+        let from = |depth: usize| self.matcher.is_match(&plain(&path.names()[depth..].join("/")));
         (from(0) || from(folder.names().len())) != self.negated
     }
 }
