@@ -1,7 +1,7 @@
 /** The host's and the user's own access to the files that the tools work on. It may always write. */
 
 import type { RequestOptions, WorkerRequest } from "./host.ts";
-import { change, checkOpfs, DEFAULT_ROOT, look, onChange } from "./operations.ts";
+import { change, checkOpfs, look, onChange } from "./operations.ts";
 import type {
   Changed,
   FileChange,
@@ -11,6 +11,7 @@ import type {
   StorageStatus,
   TextPage,
 } from "./outputs.ts";
+import { type Place, rootOf } from "./place.ts";
 import { textTasks } from "./task.ts";
 
 export interface LocalFiles {
@@ -37,25 +38,30 @@ export interface LocalFiles {
   persist(): Promise<boolean>;
 }
 
-export function localFiles({ root = DEFAULT_ROOT }: { root?: string } = {}): LocalFiles {
-  const request = (op: string, args: object): WorkerRequest => ({ op, root, caller: "host", args });
+export function localFiles(place: Place = {}): LocalFiles {
+  const request = (op: string, args: object): WorkerRequest => ({
+    op,
+    root: rootOf(place),
+    caller: "host",
+    args,
+  });
   return {
-    list: (path, options) => look(request("list_dir", { path, ...options })),
-    readText: (path, options) => look(request("read_text", { path, ...options })),
-    read: (path) => look(request("read", { path })),
-    write: (path, content, options) =>
+    list: async (path, options) => look(request("list_dir", { path, ...options })),
+    readText: async (path, options) => look(request("read_text", { path, ...options })),
+    read: async (path) => look(request("read", { path })),
+    write: async (path, content, options) =>
       change(request("write", { path, ...options }), { blob: new Blob([content]) }),
-    move: (from, to) => change(request("move", { from, to })),
-    remove: (path) => change(request("remove", { path, recursive: true })),
-    undo: (id) => change(request("undo", { id })),
+    move: async (from, to) => change(request("move", { from, to })),
+    remove: async (path) => change(request("remove", { path, recursive: true })),
+    undo: async (id) => change(request("undo", { id })),
     async clearHistory() {
       await look(request("clear_history", {}));
     },
-    grep(args, options) {
+    async grep(args, options) {
       const { run, timeoutMs } = textTasks().grep;
       return run(request("grep", args), { ...options, timeoutMs }) as Promise<GrepReport>;
     },
-    onChange: (listener) => onChange(root, listener),
+    onChange: (listener) => onChange(place, listener),
     async status() {
       try {
         await checkOpfs();

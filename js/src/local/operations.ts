@@ -3,10 +3,11 @@
 import { ChatOverlayError } from "../error.ts";
 import { type RequestOptions, WorkerHost, type WorkerRequest } from "./host.ts";
 import type { Changed, FileChange } from "./outputs.ts";
+import { type Place, rootOf } from "./place.ts";
 
-export const DEFAULT_ROOT = "assistant";
+const CHANNEL = "chat-overlay:files";
 
-export const filesHost = /* @__PURE__ */ new WorkerHost("files");
+export const filesHost = /* @__PURE__ */ new WorkerHost("files", "Look at the files before you try again.");
 
 /** The longest that a file operation may take before its worker counts as dead. */
 export const FILE_TIMEOUT_MS = 300_000;
@@ -20,20 +21,16 @@ export async function change(request: WorkerRequest, options?: RequestOptions): 
     ...options,
     timeoutMs: FILE_TIMEOUT_MS,
   });
-  const channel = channelOf(request.root);
-  channel.postMessage(event);
+  const channel = new BroadcastChannel(CHANNEL);
+  channel.postMessage({ root: request.root, event });
   channel.close();
   return output;
 }
 
-export function onChange(root: string, listener: (change: FileChange) => void): () => void {
-  const channel = channelOf(root);
-  channel.onmessage = ({ data }) => listener(data);
+export function onChange(place: Place, listener: (change: FileChange) => void): () => void {
+  const channel = new BroadcastChannel(CHANNEL);
+  channel.onmessage = ({ data }) => data.root === rootOf(place) && listener(data.event);
   return () => channel.close();
-}
-
-function channelOf(root: string): BroadcastChannel {
-  return new BroadcastChannel(`chat-overlay:files:${root.split("/").filter(Boolean).join("/")}`);
 }
 
 /** Loads no module and creates nothing. */

@@ -4,13 +4,12 @@ import { ChatOverlayError } from "../error.ts";
 import type { ToolDefinition } from "../types/overlay.ts";
 import { showChange, showPlan } from "./change-card.ts";
 import { type EmbedOptions, embedTasks } from "./embed/tasks.ts";
-import { change, checkOpfs, DEFAULT_ROOT, FILE_TIMEOUT_MS, filesHost, look } from "./operations.ts";
+import { change, checkOpfs, FILE_TIMEOUT_MS, filesHost, look } from "./operations.ts";
+import { type Place, rootOf } from "./place.ts";
 import { fileWords } from "./strings.ts";
 import { type Task, textTasks } from "./task.ts";
 
-export interface LocalToolsOptions extends EmbedOptions {
-  /** The OPFS folder that the tools are confined to. "assistant" by default. */
-  readonly root?: string;
+export interface LocalToolsOptions extends Place, EmbedOptions {
   /** Adds the tools that change files. The user approves each of the model's changes. */
   readonly write?: boolean;
 }
@@ -18,9 +17,12 @@ export interface LocalToolsOptions extends EmbedOptions {
 const MAX_TASK_MS = 600_000;
 
 export function localTools(options: LocalToolsOptions = {}): ToolDefinition[] {
-  const { root = DEFAULT_ROOT, write = false } = options;
   const tasks: Record<string, Task> = { ...textTasks(), ...embedTasks(options) };
-  return [...readingTools(root), ...(write === true ? changingTools(root) : []), taskTool(root, tasks)];
+  return [
+    ...readingTools(options),
+    ...(options.write === true ? changingTools(options) : []),
+    taskTool(options, tasks),
+  ];
 }
 
 const string = (description?: string) => ({ type: "string", ...(description && { description }) });
@@ -47,12 +49,12 @@ function fileTool(op: string, description: string, input: object): ToolDefinitio
   };
 }
 
-function readingTools(root: string): ToolDefinition[] {
+function readingTools(place: Place): ToolDefinition[] {
   const tool = (op: string, description: string, input: object): ToolDefinition => ({
     ...fileTool(op, description, input),
     readOnly: true,
     consent: "files",
-    run: (args, context) => look({ op, root, caller: context.caller, args }, context),
+    run: async (args, context) => look({ op, root: rootOf(place), caller: context.caller, args }, context),
   });
   return [
     tool(
@@ -84,12 +86,13 @@ function readingTools(root: string): ToolDefinition[] {
   ];
 }
 
-function changingTools(root: string): ToolDefinition[] {
+function changingTools(place: Place): ToolDefinition[] {
   const tool = (op: string, description: string, input: object): ToolDefinition => ({
     ...fileTool(op, description, input),
-    run: (args, context) => change({ op, root, caller: context.caller, args }, context),
-    preview: (el, args, wording) => showPlan(el, fileWords(wording), { op, root, caller: "model", args }),
-    renderResult: (el, call, _overlay, wording) => showChange(el, fileWords(wording), root, call),
+    run: async (args, context) => change({ op, root: rootOf(place), caller: context.caller, args }, context),
+    preview: async (el, args, wording) =>
+      showPlan(el, fileWords(wording), { op, root: rootOf(place), caller: "model", args }),
+    renderResult: (el, call, _overlay, wording) => showChange(el, fileWords(wording), rootOf(place), call),
   });
   return [
     tool(
@@ -141,7 +144,7 @@ interface TaskCall {
 }
 
 /** It has no `check`: tasks on given text need no OPFS. */
-function taskTool(root: string, tasks: Record<string, Task>): ToolDefinition<TaskCall> {
+function taskTool(place: Place, tasks: Record<string, Task>): ToolDefinition<TaskCall> {
   const usages = Object.entries(tasks).map(([name, { usage }]) => `- ${name} ${usage}`);
   return {
     name: "wasm.run_task",
@@ -161,7 +164,7 @@ function taskTool(root: string, tasks: Record<string, Task>): ToolDefinition<Tas
       const task = tasks[op];
       if (!task) throw new ChatOverlayError("INVALID_ARGS", `There is no task named ${op}.`);
       const timeoutMs = timeout_ms ?? task.timeoutMs;
-      return task.run({ op, root, caller: context.caller, args }, { ...context, timeoutMs });
+      return task.run({ op, root: rootOf(place), caller: context.caller, args }, { ...context, timeoutMs });
     },
     async prefetch(options) {
       await Promise.all(Object.values(tasks).map((task) => task.prefetch(options)));

@@ -4,8 +4,8 @@ import { ChatOverlayError } from "../../error.ts";
 import { createWording, loadTranslation } from "../../locales/index.ts";
 import { embedTasks } from "../embed/tasks.ts";
 import { localFiles } from "../files.ts";
-import { DEFAULT_ROOT } from "../operations.ts";
 import type { FileEntry } from "../outputs.ts";
+import { rootOf } from "../place.ts";
 import { fileWords } from "../strings.ts";
 import { button, element, iconButton } from "./dom.ts";
 import css from "./explorer.css";
@@ -25,6 +25,7 @@ export async function createExplorer(target: Element | string, options: Explorer
   const parent = typeof target === "string" ? document.querySelector(target) : target;
   if (!parent)
     throw new ChatOverlayError("INVALID_CONFIG", `No element matches "${target}" to hold the explorer.`);
+  const root = rootOf(options);
   // Without its language the explorer still works, in English.
   const wording = createWording(options, await loadTranslation(options)?.catch(() => undefined));
   const words = fileWords(wording);
@@ -40,7 +41,15 @@ export async function createExplorer(target: Element | string, options: Explorer
   shadow.adoptedStyleSheets = [sheet];
   parent.append(host);
 
-  const files = localFiles(options);
+  // It shows one person's files. Once they have gone, it must neither act on those nor on the next person's.
+  const place = {
+    get root(): string {
+      if (rootOf(options) === root) return root;
+      destroy();
+      throw new ChatOverlayError("CANCELLED", "The user has changed. Mount the explorer again.");
+    },
+  };
+  const files = localFiles(place);
   if (!(await files.status()).available) {
     const text = say("noStorage");
     shadow.append(element("div", { class: "frame" }, element("p", { class: "hint", role: "status" }, text)));
@@ -50,10 +59,10 @@ export async function createExplorer(target: Element | string, options: Explorer
   const prompts = new Prompts(words);
   const storage = new StorageStatus(files, prompts);
   const preview = new Preview(files, words, () => (search.results.hidden ? tree : search).focus());
-  const searchByMeaning: SearchByMeaning = (query, call) => {
+  const searchByMeaning: SearchByMeaning = async (query, call) => {
     const request = {
       op: "search",
-      root: options.root ?? DEFAULT_ROOT,
+      root: place.root,
       caller: "host",
       args: { query },
     } as const;
@@ -154,11 +163,10 @@ export async function createExplorer(target: Element | string, options: Explorer
     search.refresh();
     return Promise.all([tree.refresh(paths), storage.refresh()]).catch(prompts.fail);
   }
-  const stopWatching = files.onChange(({ path, from }) => {
+  const stopWatching = localFiles({ root }).onChange(({ path, from }) => {
     if (!changed.length) timer = setTimeout(() => refresh(changed.splice(0)), batchMs);
     changed.push(path, from ?? path);
   });
-  await refresh(["/"]);
 
   // The chat asks for this when a cited file is clicked.
   const openCited = (event: Event): void => {
@@ -170,14 +178,14 @@ export async function createExplorer(target: Element | string, options: Explorer
   };
   addEventListener("chat-overlay:open-file", openCited);
 
-  return {
-    reveal: (path) => tree.reveal(fromRoot(path)),
-    destroy() {
-      removeEventListener("chat-overlay:open-file", openCited);
-      stopWatching();
-      clearTimeout(timer);
-      search.cancel();
-      host.remove();
-    },
-  };
+  function destroy(): void {
+    removeEventListener("chat-overlay:open-file", openCited);
+    stopWatching();
+    clearTimeout(timer);
+    search.cancel();
+    host.remove();
+  }
+
+  await refresh(["/"]);
+  return { reveal: (path) => tree.reveal(fromRoot(path)), destroy };
 }
