@@ -25,7 +25,7 @@ impl Provider for Merged {
     fn stream(&self, request: ModelRequest) -> ModelStream {
         let (sender, mut batches) = mpsc::channel(1);
         let reading = read(self.0.stream(request), sender, tracing::Span::current());
-        let reader = AbortOnDropHandle::new(readers::next().spawn(reading));
+        let reader = AbortOnDropHandle::new(readers::spawn(reading));
         let batches = stream::poll_fn(move |context| {
             let _kept = &reader;
             batches.poll_recv(context)

@@ -12,11 +12,19 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Handle};
+use tokio::task::JoinHandle;
 
 /// The most that a rest can delay a reply.
 const ROUND: Duration = Duration::from_millis(4);
-/// Rounds that may come at once after a quiet time, which is enough to connect and get a first token.
+/// Rounds that may come at once after a quiet time.
 const BURST: u32 = 16;
+/// Each request adds these, so that connecting and sending wait for no rest.
+const ROUNDS_PER_REQUEST: u32 = 8;
+
+thread_local! {
+    /// When the rounds so far would have ended, had each taken its full time.
+    static OWED_UNTIL: Cell<Instant> = Cell::new(Instant::now());
+}
 
 /// Half of the cores, since the rest of the relay has as much to do.
 static READERS: LazyLock<Vec<Handle>> = LazyLock::new(|| {
@@ -24,10 +32,14 @@ static READERS: LazyLock<Vec<Handle>> = LazyLock::new(|| {
     (0..cores.div_ceil(2)).map(|_| start().expect("the system allows one more thread")).collect()
 });
 
-/// Each in turn.
-pub fn next() -> &'static Handle {
+/// On each reader in turn.
+pub fn spawn(reading: impl Future<Output = ()> + Send + 'static) -> JoinHandle<()> {
     static TURN: AtomicUsize = AtomicUsize::new(0);
-    &READERS[TURN.fetch_add(1, Ordering::Relaxed) % READERS.len()]
+    let reader = &READERS[TURN.fetch_add(1, Ordering::Relaxed) % READERS.len()];
+    reader.spawn(async {
+        OWED_UNTIL.set(OWED_UNTIL.get().checked_sub(ROUND * ROUNDS_PER_REQUEST).unwrap_or_else(Instant::now))
+    });
+    reader.spawn(reading)
 }
 
 fn start() -> std::io::Result<Handle> {
@@ -40,8 +52,7 @@ fn start() -> std::io::Result<Handle> {
 }
 
 fn rest() {
-    thread_local!(static PAID_UNTIL: Cell<Instant> = Cell::new(Instant::now()));
     let now = Instant::now();
-    PAID_UNTIL.set(PAID_UNTIL.get().max(now) + ROUND);
-    thread::sleep(PAID_UNTIL.get().saturating_duration_since(now + ROUND * BURST));
+    OWED_UNTIL.set(OWED_UNTIL.get().max(now) + ROUND);
+    thread::sleep(OWED_UNTIL.get().saturating_duration_since(now + ROUND * BURST));
 }
