@@ -36,7 +36,9 @@ function createGlobal() {
           other.config.session?.userId === config.session?.userId &&
           ((other.config as MountConfig).el === config.el || !other.parts?.element.isConnected),
       );
-      if (shell) {
+      // Only when it starts does the runtime look for a token, and a guest may have signed in since.
+      if (config.token && !shell?.config.token) shell?.overlay.destroy();
+      if (shell && !shell.destroyed) {
         shell.config = config;
         shell.engine?.redefine();
       } else {

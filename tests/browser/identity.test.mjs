@@ -217,3 +217,21 @@ test("the list and the files are never the last user's, even with a fixed sessio
     assert.deepEqual([listed, (await stateWhen(page, (state) => state.hydrated)).attachments], [[], []]);
   }
 });
+
+test("a page that mounts again with a token, or with another, writes as that user", async (t) => {
+  const { page, relay, proxy } = await stage(t);
+  await say(page, "as a guest");
+  await answered(page, "OK");
+  for (const user of ["ada", "bob"]) {
+    await page.evaluate((config) => ChatOverlay.mount(config).send(`from ${config.user}`), {
+      relay: proxy.url,
+      token: hostToken(user),
+      user,
+    });
+    assert.deepEqual(
+      [...new Set((await conversationsOf(relay, user)).match(/from (ada|bob)/g))],
+      [`from ${user}`],
+    );
+  }
+  assert.equal(await page.locator("chat-overlay-root").count(), 1);
+});
