@@ -1,16 +1,18 @@
 // The timeouts and caps that the browser or the facade keeps, on a virtual clock. Those of the runtime are in sdk/tests.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { runInNewContext } from "node:vm";
 import { dist } from "../support/browser.mjs";
 
 const entry = (name) => import(pathToFileURL(join(dist, name)));
 const { createChatOverlay, defineTool } = await entry("index.js");
 const { pinocchioPreset } = await entry("pinocchio.js");
-const { shopifyCart } = await entry("ecommerce.js");
+const { ecommercePreset, shopifyCart } = await entry("ecommerce.js");
 
 const relay = "http://127.0.0.1/assistant";
 const options = { timeout: 60_000 };
@@ -120,6 +122,22 @@ const timeouts = {
       return (await outcomeOf(create(t, { relay }).attach(new File(["x"], "a.txt")))) !== "NETWORK";
     },
   ],
+  "a file that the service worker has a copy of": [
+    2000,
+    async (_, slow) => {
+      const answer = await new Promise((respondWith) => {
+        const request = new Request("http://127.0.0.1/chat-overlay.js");
+        runInNewContext(readFileSync(join(dist, "cdn/offline.js"), "utf8"), {
+          setTimeout,
+          fetch: () => slow().then(() => new Response("fresh")),
+          caches: { match: async () => new Response("copy") },
+          addEventListener: (_, listener) =>
+            listener({ request, respondWith, waitUntil: (work) => work.catch(() => {}) }),
+        });
+      });
+      return (await answer.text()) === "fresh";
+    },
+  ],
   "a request to Shopify": [
     10_000,
     async (t, slow) => {
@@ -162,6 +180,7 @@ for (const [name, [limit, attempt]] of Object.entries(timeouts)) {
           (error) => (outcome = error),
         );
         while (!finish && !t.signal.aborted) await turn();
+        await turn();
         await pass(Math.min(takes, limit + 1));
         if (takes < limit) finish();
         else if (Number.isFinite(takes)) setTimeout(finish, 1);
@@ -224,4 +243,21 @@ test("a tool's error message is cut at 4,000 characters", options, async (t) => 
   const overlay = create(t, { tools: [defineTool("t", { run })] });
   for (const length of [4000, 4001, 1e7])
     await assert.rejects(overlay.tools.call("t", { length }), { message: "x".repeat(4000) });
+});
+
+test("a shop tells the model of 20 lines of the cart, and shows 12 products", async () => {
+  const price = { amount: "1.00", currency: "EUR" };
+  const items = (length) =>
+    Array.from({ length }, (_, id) => ({ id: `${id}`, title: "Sock", quantity: 1, price }));
+  for (const over of [0, 1, 100_000]) {
+    const { context, widgets } = ecommercePreset({
+      cart: { get: async () => ({ lines: items(20 + over), total: price }) },
+      catalog: { search: async () => items(12 + over) },
+    });
+    const { lines, count } = await context.cart();
+    const { products } = await widgets
+      .find(({ name }) => name.endsWith("carousel"))
+      .resolve({ query: "sock" });
+    assert.deepEqual([lines.length, count, products.length], [20, 20 + over, 12]);
+  }
 });
