@@ -117,6 +117,21 @@ test("a broken answer stays, marked as failed, and Retry asks the same question 
   assert.deepEqual(mock.requests[1].turns, mock.requests[0].turns);
 });
 
+test("an answer that the output limit cut is marked as stopped, and can be retried or followed up", async (t) => {
+  const { client, stream, mock, ask } = await stage(t);
+  await ask("hi", { text: "Once upon", truncated: true });
+  assert.deepEqual([stream.transcript[1], stream.run.status], ["assistant (stopped): Once upon", "idle"]);
+  mock.reply({ text: "Twice upon", truncated: true });
+  await stream.settled(await client.command("chat.retry"));
+  assert.deepEqual(mock.requests[1].turns, mock.requests[0].turns);
+  await ask("go on");
+  assert.deepEqual(
+    mock.requests[2].turns.map(({ text }) => text),
+    ["hi", "Twice upon", "go on"],
+  );
+  assert.equal(stream.transcript.at(-1), "assistant: OK");
+});
+
 test("an empty reply fails the run visibly, and the next message works", async (t) => {
   const { stream, ask } = await stage(t);
   await ask("hi", {});

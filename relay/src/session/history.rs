@@ -22,7 +22,6 @@ pub struct History {
     awaited: Vec<(v1::RequestedCall, Option<v1::CallAnswered>)>,
     /// What the user did since the last message.
     actions: VecDeque<Value>,
-    ends_with_partial_reply: bool,
 }
 
 impl History {
@@ -55,10 +54,6 @@ impl History {
             turns: self.turns.splice(turn.., branch.turns).collect(),
             awaited: Vec::new(),
             actions: std::mem::replace(&mut self.actions, branch.actions),
-            ends_with_partial_reply: std::mem::replace(
-                &mut self.ends_with_partial_reply,
-                branch.ends_with_partial_reply,
-            ),
         }
     }
 
@@ -93,14 +88,12 @@ impl History {
     pub fn partial_reply(&mut self, text: String) {
         if !text.trim().is_empty() {
             self.push(Turn::Assistant(Reply { text, ..Reply::default() }));
-            self.ends_with_partial_reply = true;
         }
     }
 
+    /// For a retry. Only a run that did not complete has one, so an answer at the end is not whole.
     pub fn forget_partial_reply(&mut self) {
-        if std::mem::take(&mut self.ends_with_partial_reply) {
-            self.turns.pop();
-        }
+        self.turns.pop_if(|turn| matches!(&**turn, Turn::Assistant(reply) if reply.calls.is_empty()));
     }
 
     pub fn answer(&mut self, answer: &v1::CallAnswered) {
@@ -150,7 +143,6 @@ impl History {
     }
 
     fn push(&mut self, turn: Turn) {
-        self.ends_with_partial_reply = false;
         self.turns.push(Arc::new(turn));
     }
 }

@@ -119,6 +119,11 @@ impl Change<'_> {
     }
 
     fn finish_reply(&mut self, step_id: &str, reply: &Reply) {
+        // After a call that was cut, the model is told so and has another go.
+        let is_cut = reply.truncated && reply.calls.is_empty() && !reply.text.trim().is_empty();
+        if is_cut {
+            self.close_message(message::Status::Stopped);
+        }
         let parent_message_id = &self.close_parent_message();
         let streamed = self.session.step().map(|step| step.open_widgets.clone()).unwrap_or_default();
         let first_step = self.session.run.as_ref().is_some_and(|run| run.steps == 1);
@@ -146,7 +151,9 @@ impl Change<'_> {
             }
         }
         self.suggest(reply.suggestions.iter().map(String::as_str));
-        if reply.calls.is_empty() && reply.text.trim().is_empty() {
+        if is_cut {
+            self.end_run(Outcome::Stopped, None);
+        } else if reply.calls.is_empty() && reply.text.trim().is_empty() {
             // After showing a widget or running a tool, a model may rightly have nothing to add.
             match first_step || reply.truncated {
                 true => self.fail_run("EMPTY_REPLY", "The assistant gave no answer."),
