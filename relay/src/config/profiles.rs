@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::time::Duration;
 
 use chat_proto::{Wire, v1};
 use wildmatch::WildMatch;
@@ -74,8 +73,10 @@ fn build(
         max_output_tokens: written.max_output_tokens.map(NonZeroU32::get),
         context_tokens: written.context_tokens.map(NonZeroU32::get),
         reasoning: written.reasoning,
-        first_token_timeout: written.first_token_timeout_seconds.map_or(Duration::from_secs(120), seconds),
-        silence_timeout: written.silence_timeout_seconds.map_or(Duration::from_secs(60), seconds),
+        first_token_timeout: written
+            .first_token_timeout_seconds
+            .map_or(provider::DEFAULT_FIRST_TOKEN_TIMEOUT, seconds),
+        silence_timeout: written.silence_timeout_seconds.map_or(provider::DEFAULT_SILENCE_TIMEOUT, seconds),
     });
     let provider = provider.map_err(|error| source.error(name.span(), format!("profile {name}: {error}")))?;
     let defaults = Profile::new(Arc::new(Merged(provider)));

@@ -20,6 +20,8 @@ pub use model::*;
 use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_CONTEXT_TOKENS: u32 = 100_000;
+pub const DEFAULT_FIRST_TOKEN_TIMEOUT: Duration = Duration::from_secs(120);
+pub const DEFAULT_SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -10,8 +10,9 @@ mod stage;
 
 use std::rc::Rc;
 
-use futures::FutureExt;
+use chat_relay::provider::ModelStream;
 use futures::future::LocalBoxFuture;
+use futures::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -93,18 +94,26 @@ timeouts! {
         when(async move { until("no room", async || stage.get("/metrics", SECRET).await.contains("chat_sessions 0")).await })
     };
 
-    a_model_gets_10_seconds_to_connect: 10, "profiles.default.base_url = 'https://PEER'", "", |stage| {
-        rest(stage.asked().await).boxed_local()
+    a_model_gets_10_seconds_to_connect: 10, "", "", |stage| {
+        spawn_local(last_word(stage.model("https")));
+        rest(stage.called().await).boxed_local()
     };
-    the_first_token_gets_two_minutes: 120, "", "MODEL_TIMEOUT", |stage| rest(stage.asked().await).boxed_local();
-    a_model_may_fall_silent_for_a_minute: 60, "", "MODEL_TIMEOUT", |stage| {
-        let mut model = stage.asked().await;
-        model.write_all(format!("{STREAM}\r\n\r\n{}", event(json!({ "content": "Hel" }), None)).as_bytes()).await.unwrap();
-        until("the text", async || stage.snapshot().await.contains("Hel")).await;
-        rest(model).boxed_local()
+    the_first_token_gets_two_minutes: 120, "", "first-token timeout", |stage| {
+        let (end, model) = (spawn_local(last_word(stage.model("http"))), stage.called().await);
+        async move { (end.await.unwrap(), model).0 }.boxed_local()
+    };
+    a_model_may_fall_silent_for_a_minute: 60, "", "silence timeout", |stage| {
+        let mut reply = stage.model("http");
+        let (_, model) = tokio::join!(reply.next(), async {
+            let (mut model, text) = (stage.called().await, event(json!({ "content": "Hel" }), None));
+            model.write_all(format!("{STREAM}\r\n\r\n{text}").as_bytes()).await.unwrap();
+            model
+        });
+        async move { (last_word(reply).await, model).0 }.boxed_local()
     };
     a_provider_may_ask_for_a_wait_of_20_seconds: 20, "", "", |stage| {
-        respond(stage.asked().await, "HTTP/1.1 429 Busy\r\nretry-after: 20", "{}").await;
+        spawn_local(last_word(stage.model("http")));
+        respond(stage.called().await, "HTTP/1.1 429 Busy\r\nretry-after: 20", "{}").await;
         next_call(stage)
     };
 
@@ -112,7 +121,7 @@ timeouts! {
     a_webhook_gets_10_seconds_to_connect: 10, &HOOK.replace("http:", "https:"), "SERVER_UNAVAILABLE", |stage| {
         call(&stage, "look").await
     };
-    a_summary_gets_three_minutes: 180, &format!("{HOOK}\nprofiles.default.first_token_timeout_seconds = 1_000_000"), "TIMEOUT", |stage| {
+    a_summary_gets_three_minutes: 180, HOOK, "TIMEOUT", |stage| {
         call(&stage, "conversation__summarize").await
     };
     a_handoff_notice_gets_10_seconds: 10, "handoff = { url = 'http://PEER', secret_env = 'SECRET' }", "", |stage| {
@@ -215,6 +224,10 @@ async fn a_file_that_no_message_names_is_kept_for_a_day() {
 
 fn when(happening: impl Future<Output = ()> + 'static) -> Wait {
     happening.map(|()| String::new()).boxed_local()
+}
+
+async fn last_word(reply: ModelStream) -> String {
+    format!("{:?}", reply.collect::<Vec<_>>().await.pop())
 }
 
 fn next_call(stage: Rc<Stage>) -> Wait {

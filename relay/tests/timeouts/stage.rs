@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use chat_relay::provider::{self, ModelRequest, ModelStream, Prompt, ProviderKind, ProviderSettings, Turn};
 use chat_relay::{Config, Relay};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -18,6 +19,7 @@ const BASE: &str = r#"
     limits.messages_per_minute = 100_000
     profiles.default.provider = "openai-chat"
     profiles.default.model = "some-model"
+    profiles.default.base_url = "http://PEER"
 "#;
 
 pub struct Stage {
@@ -34,9 +36,7 @@ impl Stage {
     pub async fn start(config: &str) -> Self {
         let bind = async || TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (listener, peer, folder) = (bind().await, bind().await, tempfile::tempdir().unwrap());
-        let model =
-            if config.contains("base_url") { "" } else { r#"profiles.default.base_url = "http://PEER""# };
-        let text = format!("{BASE}{model}\n{config}")
+        let text = format!("{BASE}{config}")
             .replace("PEER", &peer.local_addr().unwrap().to_string())
             .replace("SECRET", "CARGO_PKG_DESCRIPTION");
         let config = Config::parse(&text, &folder).unwrap();
@@ -91,6 +91,24 @@ impl Stage {
     pub async fn asked(&self) -> TcpStream {
         self.command("chat.submit", json!({ "text": "hi" })).await;
         self.called().await
+    }
+
+    /// A reply from the peer that is read on this thread. The relay's own readers have the real clock.
+    pub fn model(&self, scheme: &str) -> ModelStream {
+        let model = provider::connect(ProviderSettings {
+            kind: ProviderKind::OpenAiChat,
+            model: "some-model".into(),
+            base_url: Some(format!("{scheme}://{}", self.peer.local_addr().unwrap())),
+            api_key: None,
+            script: None,
+            max_output_tokens: None,
+            context_tokens: None,
+            reasoning: None,
+            first_token_timeout: provider::DEFAULT_FIRST_TOKEN_TIMEOUT,
+            silence_timeout: provider::DEFAULT_SILENCE_TIMEOUT,
+        });
+        let history = vec![Turn::User(Prompt { text: "hi".into(), ..Prompt::default() }).into()];
+        model.unwrap().stream(ModelRequest { history, ..ModelRequest::default() })
     }
 
     /// Answers the next call with JSON.
