@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::{MAX_BYTES_PER_REQUEST, inspect};
+use super::inspect;
 use crate::Profile;
 use crate::provider::{Content, FileKind, ModelError, ModelRequest, ModelStream, Provider, Turn};
 use crate::relay::Shared;
@@ -13,6 +13,8 @@ use crate::store::{SessionKey, StoreError};
 
 /// Above this Anthropic takes only smaller images.
 const MAX_FILES_PER_REQUEST: usize = 20;
+/// So that any one message fits. As base64 this stays under the 20 MB that Gemini takes in a request.
+const MAX_BYTES_PER_REQUEST: usize = chat_proto::attachments::MAX_BYTES_PER_MESSAGE;
 
 pub fn with_files(
     shared: &Arc<Shared>,

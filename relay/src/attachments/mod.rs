@@ -6,6 +6,7 @@ mod loading;
 
 use std::sync::Arc;
 
+use chat_proto::attachments::{MAX_BYTES_PER_MESSAGE, MAX_FILES_PER_MESSAGE};
 use chat_proto::{OptionalJson, Wire, v1};
 
 pub use self::loading::with_files;
@@ -15,10 +16,6 @@ use crate::store::{SessionKey, StoredFile};
 use crate::{Refusal, auth, budget, clock, hub};
 
 const MEGABYTE: usize = 1_000_000;
-pub const MAX_FILE_BYTES: usize = 10 * MEGABYTE;
-const MAX_FILES_PER_MESSAGE: usize = 10;
-/// As base64 this stays under the 20 MB that Gemini takes in a request.
-const MAX_BYTES_PER_REQUEST: usize = 14 * MEGABYTE;
 const UNSENT_LIFETIME_MS: u64 = 24 * 3600 * 1000;
 /// Visitor tokens are free, so an address may upload only so many visitors' allowances in a day.
 const ALLOWANCES_PER_ADDRESS: i64 = 5;
@@ -79,8 +76,8 @@ pub async fn vouch(shared: &Shared, key: &SessionKey, command: &mut v1::Command)
         let found = stored.iter().find(|about| about.id == named.id).cloned();
         *named = found.ok_or_else(|| Refusal::not_found("An attachment is not in this conversation."))?;
     }
-    if submit.attachments.iter().map(|about| about.size as usize).sum::<usize>() > MAX_BYTES_PER_REQUEST {
-        let megabytes = MAX_BYTES_PER_REQUEST / MEGABYTE;
+    if submit.attachments.iter().map(|about| about.size as usize).sum::<usize>() > MAX_BYTES_PER_MESSAGE {
+        let megabytes = MAX_BYTES_PER_MESSAGE / MEGABYTE;
         return Err(Refusal::too_large(format!("The files of one message may take up to {megabytes} MB.")));
     }
     shared

@@ -8,6 +8,7 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use chat_proto::Wire;
+use chat_proto::attachments::MAX_FILE_BYTES;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -48,7 +49,7 @@ pub async fn upload(
         Err(refusal) => return Err(refuse(request, refusal).await),
     };
     let named = Query::<Named>::try_from_uri(request.uri());
-    let bytes = read_upload(request, attachments::MAX_FILE_BYTES, &shared).await?;
+    let bytes = read_upload(request, MAX_FILE_BYTES, &shared).await?;
     let Query(Named { name }) = named.map_err(|error| Refusal::invalid(error.body_text()))?;
     Ok((StatusCode::CREATED, Json(attachments::upload(&shared, &key, id, &name, bytes).await?.to_json())))
 }
