@@ -8,7 +8,7 @@ export class Records<Item extends { readonly id: string; readonly status?: strin
   /** The last plain record, or nothing if it must be made anew. */
   #base?: Record<string, Item>;
   /** The streaming items that have changed since. */
-  #recent = new Map<string, Item>();
+  #recent: Item[] = [];
   #record?: Record<string, Item>;
 
   get(id: string): Item | undefined {
@@ -17,15 +17,22 @@ export class Records<Item extends { readonly id: string; readonly status?: strin
 
   set(item: Item): void {
     const { id } = item;
-    const isGrowing = item.status === "streaming" && this.#items.has(id);
-    this.#items.set(id, item);
+    const known = this.#items.size;
+    const { size } = this.#items.set(id, item);
     this.#record = undefined;
-    if (this.#base && this.#items.size <= COPY_LIMIT && id !== "__proto__") {
+    if (this.#base && size <= COPY_LIMIT && id !== "__proto__") {
       // A plain copy is several times faster than one with overrides.
       this.#base = { ...this.#base };
       this.#base[id] = item;
-    } else if (isGrowing && this.#items.size > COPY_LIMIT && this.#recent.size < COPY_LIMIT) {
-      this.#recent = new Map(this.#recent).set(id, item);
+    } else if (
+      size === known &&
+      size > COPY_LIMIT &&
+      item.status === "streaming" &&
+      this.#recent.length < COPY_LIMIT
+    ) {
+      const recent = [item];
+      for (const other of this.#recent) if (other.id !== id) recent.push(other);
+      this.#recent = recent;
     } else {
       this.#base = undefined;
     }
@@ -35,19 +42,28 @@ export class Records<Item extends { readonly id: string; readonly status?: strin
   record(): Readonly<Record<string, Item>> {
     if (!this.#base) {
       this.#base = Object.fromEntries(this.#items);
-      this.#recent = new Map();
+      this.#recent = [];
     }
-    this.#record ??= this.#recent.size ? layered(this.#base, this.#recent) : this.#base;
+    this.#record ??= this.#recent.length ? new Proxy(this.#base, new Layer(this.#recent)) : this.#base;
     return this.#record;
   }
 }
 
-function layered<Item>(base: Record<string, Item>, recent: Map<unknown, Item>): Record<string, Item> {
-  return new Proxy(base, {
-    get: (_, id) => recent.get(id) ?? base[id as string],
-    getOwnPropertyDescriptor(_, id) {
-      const descriptor = Reflect.getOwnPropertyDescriptor(base, id);
-      return recent.has(id) ? { ...descriptor, value: recent.get(id) } : descriptor;
-    },
-  });
+/** Shows the recent items in place of a record's own. */
+class Layer<Item extends { readonly id: string }> implements ProxyHandler<Record<string, Item>> {
+  readonly #recent: Item[];
+
+  constructor(recent: Item[]) {
+    this.#recent = recent;
+  }
+
+  get(base: Record<string, Item>, id: string): Item | undefined {
+    for (const item of this.#recent) if (item.id === id) return item;
+    return base[id];
+  }
+
+  getOwnPropertyDescriptor(base: Record<string, Item>, id: string): PropertyDescriptor | undefined {
+    const descriptor = Reflect.getOwnPropertyDescriptor(base, id);
+    return descriptor && { ...descriptor, value: this.get(base, id) };
+  }
 }
