@@ -41,12 +41,12 @@ export class TransportBridge {
         onSnapshot: (frame) => {
           const snapshot = unwrap(frame, "snapshot");
           alias ??= snapshot.sessionId;
-          receive("snapshot", this.#mapSnapshot(own(snapshot)));
+          receive({ snapshot: this.#mapSnapshot(own(snapshot)) });
         },
         onEvent: (frame) => {
           const event = own(unwrap(frame, "uiEvent"));
           if (this.#shell.config.mapEvent) this.#mapEvent(event, receive);
-          else receive("uiEvent", event);
+          else receive({ uiEvent: event });
         },
         onError,
       });
@@ -72,12 +72,12 @@ export class TransportBridge {
 
   map(stream: number, kind: string, body: object): void {
     const receive = this.#link.receiver(stream);
-    if (kind === "snapshot") receive(kind, this.#mapSnapshot(body));
+    if (kind === "snapshot") receive({ snapshot: this.#mapSnapshot(body) });
     else this.#mapEvent(body as UiEventFrame, receive);
   }
 
   #mapEvent(event: UiEventFrame, receive: ReturnType<Link["receiver"]>): void {
-    for (const mapped of this.#translate(event, this.#shell.config.mapEvent)) receive("uiEvent", mapped);
+    for (const uiEvent of this.#translate(event, this.#shell.config.mapEvent)) receive({ uiEvent });
   }
 
   #mapSnapshot(snapshot: { entities?: readonly SnapshotEntity[] }): object {

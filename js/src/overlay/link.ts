@@ -1,6 +1,6 @@
 /**
  * The life of one overlay's WASM runtime: loading it, calling it, draining its notices, and replacing it after
- * a trap or a stay in the back/forward cache. Rust only ever calls `wake`, so callbacks never run beneath it.
+ * a trap or a stay in the back/forward cache. Rust only ever queues work here, so callbacks never run beneath it.
  */
 
 import { instantiate } from "../../generated/sdk.factory.js";
@@ -12,6 +12,8 @@ import { Mailbox } from "./mailbox.ts";
 import type { Messages, Notice, Requests } from "./notices.ts";
 
 type Call = [name: string, id: string, json: string];
+
+type Frame = { uiEvent?: object; snapshot?: object };
 
 export interface LinkOwner {
   settings(): object;
@@ -78,18 +80,23 @@ export class Link {
   }
 
   /** The same for the frames of one stream. */
-  receiver(stream: number): (kind: "snapshot" | "uiEvent", body: object) => void {
+  receiver(stream: number): (frame: Frame) => void {
     const runtime = this.#runtime;
-    return (kind, body) => {
-      if (!runtime || runtime !== this.#runtime) return;
-      try {
-        if (kind === "uiEvent" && this.#mailbox.offer(runtime, stream, body)) return this.#schedule();
-        runtime.frame(now(), stream, { [kind]: body });
+    return (frame) => this.#receive(runtime, stream, frame, 0);
+  }
+
+  #receive(runtime: Runtime | undefined, stream: number, frame: Frame | undefined, arrival: number): void {
+    if (!runtime || runtime !== this.#runtime) return;
+    try {
+      if (this.#mailbox.offer(runtime, stream, frame?.uiEvent, arrival)) {
+        this.#schedule();
+      } else {
+        runtime.frame(now(), stream, frame, !arrival);
         this.#wake();
-      } catch (cause) {
-        this.#recover(cause);
       }
-    };
+    } catch (cause) {
+      this.#recover(cause);
+    }
   }
 
   /** Starts the runtime if need be. */
@@ -133,7 +140,9 @@ export class Link {
         this.#mailbox,
       );
       this.#resources = new Map();
-      runtime.start(this.#wake, this.#resources);
+      const receive = (stream: number, source: string | MessageEvent): void =>
+        this.#receive(runtime, stream, parse(typeof source === "string" ? source : source.data), now());
+      runtime.start(this.#wake, receive, this.#resources);
       this.#runtime = runtime;
       this.#owner.started();
       for (const call of this.#waiting.splice(0)) this.#call(call);
@@ -283,6 +292,15 @@ export class Link {
 
 const destroyedError = (): ChatOverlayError =>
   new ChatOverlayError("DESTROYED", "The overlay has been destroyed.");
+
+/** The runtime reports what is not JSON. */
+function parse(json: string): Frame | undefined {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
 
 function toJson(value: unknown): string {
   try {

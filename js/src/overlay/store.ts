@@ -32,8 +32,8 @@ export async function createStore(assets?: string): Promise<OverlayStore> {
   let state = emptyState();
 
   function apply(kind: "snapshot" | "uiEvent", body: object): void {
-    if (kind === "snapshot" || !mailbox.offer(runtime, 0, body)) {
-      runtime.frame(0, 0, { [kind]: body });
+    if (kind === "snapshot" || !mailbox.offer(runtime, 0, body, 0)) {
+      runtime.frame(0, 0, { [kind]: body }, true);
       runtime.drain(0);
     }
     const notices = mailbox.take();

@@ -8,7 +8,7 @@ use super::json;
 use super::mailbox::Text;
 use crate::{Delta, Input};
 
-/// The members of a `UiEventFrame` that [`delta`] needs.
+/// The members of a `UiEventFrame` that [`delta`] needs. The mailbox expects this shape.
 pub const DELTA_PATHS: [[&str; 2]; 6] = [
     ["", "eventOrdinal"],
     ["payload", "textPatch"],
@@ -18,7 +18,6 @@ pub const DELTA_PATHS: [[&str; 2]; 6] = [
     ["", "sessionId"],
 ];
 
-/// `is_translated` says that the integrator's code made it, or has seen it already.
 pub fn input(stream: u32, frame: &JsValue, is_translated: bool) -> Input {
     // The integrator's objects may hold dates, functions and the like, which only `stringify` knows what to do with.
     let plain =

@@ -10,16 +10,9 @@ extern "C" {
     pub type Mailbox;
     #[wasm_bindgen(method)]
     fn order(this: &Mailbox, memory: &JsValue, within: &str, key: &str, address: usize, room: usize);
-    /// Fills the [`Texts`]. A missing member is empty. False if one is no text, is too long, or has half a
-    /// surrogate pair.
-    #[wasm_bindgen(method)]
-    pub fn copy(this: &Mailbox, frame: &JsValue) -> bool;
     /// Takes the JSON of a list of notices.
     #[wasm_bindgen(method)]
     pub fn post(this: &Mailbox, notices: &str);
-    /// Posts a `text` notice that ends in the first two texts, which spares them the way back.
-    #[wasm_bindgen(method, js_name = postText)]
-    pub fn post_text(this: &Mailbox, index: usize);
 }
 
 #[repr(C)]
@@ -36,7 +29,8 @@ impl Text {
     }
 }
 
-/// Some members of a frame, fetched in one call and with no allocation. A mailbox serves one of these.
+/// Some members of an event, which the mailbox fills in before each `append`. A missing one is empty. The first
+/// two end the `text` notice, which spares them the way back.
 pub struct Texts<const COUNT: usize>(*mut [Text; COUNT]);
 
 impl<const COUNT: usize> Texts<COUNT> {
@@ -52,7 +46,7 @@ impl<const COUNT: usize> Texts<COUNT> {
     }
 
     pub fn get(&self) -> &[Text; COUNT] {
-        // SAFETY: only `copy` writes there, and it never runs during a fold.
+        // SAFETY: only the mailbox writes there, and never while Rust runs.
         unsafe { &*self.0 }
     }
 }

@@ -1,7 +1,8 @@
 //! Drives the runtime in a page or in Node: carries out effects with web APIs, and turns their outcomes into inputs.
 //!
 //! A callback only queues an input and wakes the facade. The facade then calls `drain`, so all logic runs
-//! beneath its `try`, where a trap is noticed and answered with a restart.
+//! beneath its `try`, where a trap is noticed and answered with a restart. Frames go to the facade first, and
+//! come in by `append` or `frame`.
 
 mod frame;
 pub mod json;
@@ -21,7 +22,7 @@ use wasm_bindgen::prelude::*;
 use crate::fields::decode;
 use crate::{Config, Effect, Input, Millis};
 use mailbox::{Mailbox, Texts};
-use page::{Arrival, Page, Settings, member};
+use page::{Page, Settings};
 
 /// A third of the size of the default allocator.
 #[global_allocator]
@@ -53,8 +54,6 @@ pub struct Runtime {
     settings: Settings,
     mailbox: Mailbox,
     texts: Texts<6>,
-    /// The time of the last input.
-    now: Millis,
     /// Absent in a bare store, whose effects go nowhere.
     page: Option<Rc<Page>>,
     /// Calls that came before the page had started.
@@ -68,17 +67,19 @@ impl Runtime {
         let texts = Texts::order(&mailbox, &frame::DELTA_PATHS);
         let config = decode(config);
         let core = crate::Runtime::new(Config::from_json(&config), Box::new(BrowserPatterns));
-        Self { core, settings: Settings(config), mailbox, texts, now: 0, page: None, early: None }
+        Self { core, settings: Settings(config), mailbox, texts, page: None, early: None }
     }
 
-    /// `wake` asks for a `drain` soon. To stop, even after a trap, call every function in `resources`.
-    pub fn start(&mut self, wake: Function, resources: Map) {
+    /// `wake` asks for a `drain` soon, and `receive` gets each frame of our own streams for `append` or `frame`.
+    /// To stop, even after a trap, call every function in `resources`.
+    pub fn start(&mut self, wake: Function, receive: Function, resources: Map) {
         let settings = std::mem::take(&mut self.settings);
         let page = Rc::new(Page {
             settings,
             wake,
+            receive,
             resources,
-            arrivals: RefCell::default(),
+            inputs: RefCell::default(),
             handles: RefCell::default(),
         });
         tab::start(page.clone());
@@ -93,27 +94,28 @@ impl Runtime {
         }
     }
 
-    /// A frame from the integrator's code.
-    pub fn frame(&mut self, now: f64, stream: u32, frame: &JsValue) {
-        self.handle(now as Millis, frame::input(stream, frame, true));
+    /// `is_translated` says that the integrator's code made it, or has seen it already.
+    pub fn frame(&mut self, now: f64, stream: u32, frame: &JsValue, is_translated: bool) {
+        self.handle(now as Millis, frame::input(stream, frame, is_translated));
     }
 
     /// Folds the event that the mailbox has just copied, if it is a plain delta, and returns its message's
-    /// index, or else -1. A delta needs neither the time nor a `drain`.
-    pub fn append(&mut self, stream: u32) -> i32 {
-        self.delta(stream, true).map_or(-1, |index| index as i32)
+    /// index, or else -1. It needs no `drain`. Only our own streams have a heartbeat, so only they give a time.
+    pub fn append(&mut self, now: f64, stream: u32, is_translated: bool) -> i32 {
+        if self.core.takes_deltas(is_translated)
+            && let Some(delta) = frame::delta(stream, self.texts.get())
+            && let Some(index) = self.core.append(now as Millis, &delta)
+        {
+            return index as i32;
+        }
+        -1
     }
 
     /// Handles what has happened, and posts the notices.
     pub fn drain(&mut self, now: f64) {
         let now = now as Millis;
-        for arrival in self.page.as_ref().map(|page| page.arrivals.take()).unwrap_or_default() {
-            match arrival {
-                Arrival::Input(input) => self.handle(now, input),
-                Arrival::Frame(stream, text) => {
-                    self.receive(now, stream, &json::read(&text).unwrap_or_default())
-                }
-            }
+        for input in self.page.as_ref().map(|page| page.inputs.take()).unwrap_or_default() {
+            self.handle(now, input);
             for call in self.early.take().unwrap_or_default() {
                 self.handle(now, call);
             }
@@ -130,25 +132,10 @@ impl Runtime {
 
 impl Runtime {
     fn handle(&mut self, now: Millis, input: Input) {
-        self.now = now;
         self.core.handle(now, input);
         // At once, so that they are ahead of a delta's.
         let notices = self.core.take_early_notices();
         self.post(notices);
-    }
-
-    fn receive(&mut self, now: Millis, stream: u32, frame: &JsValue) {
-        self.now = now;
-        match self.mailbox.copy(&member(frame, "uiEvent")).then(|| self.delta(stream, false)) {
-            Some(Some(index)) => self.mailbox.post_text(index),
-            _ => self.handle(now, frame::input(stream, frame, false)),
-        }
-    }
-
-    fn delta(&mut self, stream: u32, is_translated: bool) -> Option<usize> {
-        let delta =
-            frame::delta(stream, self.texts.get()).filter(|_| self.core.takes_deltas(is_translated))?;
-        self.core.append(self.now, &delta)
     }
 
     fn post(&self, notices: Vec<serde_json::Value>) {

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, encode_uri_component};
+use js_sys::{Array, Function, encode_uri_component};
 use wasm_bindgen::prelude::*;
 use web_sys::{
     AbortController, AbortSignal, ReadableStream, ReadableStreamDefaultReader, Response, WebSocket,
 };
 
-use super::page::{Arrival, Page, after, bound, listen, member};
+use super::page::{Page, after, bound, listen, member};
 use crate::fields::{Fields, join, object, text};
 use crate::{Channel, EventStream, Input, Reply, Route};
 
@@ -44,6 +44,10 @@ pub fn open(page: &Rc<Page>, stream: u32, channel: Channel, session: &str, token
     }
 }
 
+fn receiver(page: &Page, stream: u32) -> Function {
+    page.receive.bind1(&JsValue::UNDEFINED, &stream.into()).unchecked_into()
+}
+
 fn open_socket(page: &Rc<Page>, stream: u32, token: &str) -> Option<()> {
     // Servers that take no token select no subprotocol, which fails a socket that offered one.
     let protocols = Array::new();
@@ -54,12 +58,7 @@ fn open_socket(page: &Rc<Page>, stream: u32, token: &str) -> Option<()> {
     let socket =
         WebSocket::new_with_str_sequence(&with_query(page, page.settings.text("socketUrl")), &protocols)
             .ok()?;
-    let receiver = page.clone();
-    let on_message = move |event| {
-        receiver.queue(Arrival::Frame(stream, member(&event, "data")));
-        None
-    };
-    listen(&socket, "message", &page.callback(Box::new(on_message)));
+    listen(&socket, "message", &receiver(page, stream));
     // Node ends a failed socket with `error` alone. The runtime ignores a second end.
     let on_end = page.callback(Box::new(move |event| {
         let status = member(&event, "code").as_f64().unwrap_or_default() as u16;
@@ -108,7 +107,7 @@ fn read_events(page: Rc<Page>, stream: u32, reader: ReadableStreamDefaultReader,
             return page.push(Input::Closed { stream, reply: Reply::default() });
         };
         for text in events.feed(&chunk) {
-            page.queue(Arrival::Frame(stream, text.as_str().into()));
+            let _ = receiver(&page, stream).call1(&JsValue::UNDEFINED, &text.as_str().into());
         }
         read_events(page, stream, reader, events);
     };

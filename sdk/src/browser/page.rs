@@ -43,29 +43,20 @@ pub struct Handles {
     pub database: Option<IdbDatabase>,
 }
 
-/// What awaits the next `drain`.
-pub enum Arrival {
-    Input(Input),
-    /// A stream's number, and the text of its frame.
-    Frame(u32, JsValue),
-}
-
 pub struct Page {
     pub settings: Settings,
     pub wake: Function,
+    /// The facade's, for a stream's number and a frame's text or `MessageEvent`.
+    pub receive: Function,
     /// Name → a function that lets go of it. They are the browser's own functions, so they work after a trap.
     pub resources: Map,
-    pub arrivals: RefCell<Vec<Arrival>>,
+    pub inputs: RefCell<Vec<Input>>,
     pub handles: RefCell<Handles>,
 }
 
 impl Page {
     pub fn push(&self, input: Input) {
-        self.queue(Arrival::Input(input));
-    }
-
-    pub fn queue(&self, arrival: Arrival) {
-        self.arrivals.borrow_mut().push(arrival);
+        self.inputs.borrow_mut().push(input);
         let _ = self.wake.call0(&JsValue::UNDEFINED);
     }
 

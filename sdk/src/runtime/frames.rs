@@ -68,7 +68,7 @@ impl Runtime {
         }
         let Self { out, state, .. } = self;
         let index = state.store.timeline.append(delta.ordinal, delta.id, delta.text)?;
-        out.now = now;
+        out.now = out.now.max(now);
         state.connection.heard(out);
         Some(index)
     }
