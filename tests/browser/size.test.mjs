@@ -7,7 +7,7 @@ import { startScriptedRelay } from "../packaging/consumer.mjs";
 import { dist, launchChromium, openPage, say, startSite } from "../support/browser.mjs";
 
 const pageLoadBudget = 4_000;
-const firstReplyBudget = 89_000;
+const firstReplyBudget = 83_500;
 
 test("the script tag stays within its budgets, at page load and to the first reply", async (t) => {
   const browser = await launchChromium();
