@@ -151,7 +151,7 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
   test("a read-only tool of a killed relay is resumed by the other, under the same key", async (t) => {
     let attempts = 0;
     const run = () => (++attempts === 1 ? hang() : { found: 1 });
-    const { mock, hooks, client, relay, farStream, told } = await fresh(t, {
+    const { mock, hooks, client, relay, farStream } = await fresh(t, {
       tools: { find: { keys: READ_ONLY, run } },
     });
     mock.reply(calling("find"));
@@ -159,7 +159,7 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
     await hooks.request();
     await relay.kill();
     await farStream.settled(accepted);
-    assert.deepEqual([farStream.calls[0].result.ok, told()], [true, [{ found: 1 }]]);
+    assert.deepEqual(farStream.calls[0].result.output, { found: 1 });
     assert.equal(hooks.requests[1].body.callId, hooks.requests[0].body.callId);
   });
 

@@ -78,6 +78,7 @@ for (const [name, start] of Object.entries(transports)) {
       assert.deepEqual(await call("photo"), { text: "A boot\n[image left out]" });
       const { code, message } = await call("fail");
       assert.deepEqual([code, message], ["TOOL_FAILED", "The warehouse is closed."]);
+      assert.doesNotMatch(JSON.stringify(stream.frames), /warehouse|A boot/, "the page gets neither");
       assert.match((await call("flood")).message, /output is over/);
     });
 

@@ -36,22 +36,23 @@ test("a webhook is signed, names the token's user, and has the call's id as its 
   });
 });
 
-test("the page gets only the sources of a tool's output, and no failure's words, unless the tool shows them", async (t) => {
+test("the page gets a webhook's output, or with show_output off only its sources and no failure's words", async (t) => {
+  const hidden = `${READ_ONLY}show_output = false`;
   const output = {
     margin: "INTERNAL",
     sources: [{ title: "Returns", url: "https://shop.example/r", row: "INTERNAL" }],
   };
   const failing = (error) => ({
-    keys: READ_ONLY,
+    keys: hidden,
     run: (_, response) => void response.writeHead(400).end(JSON.stringify(error)),
   });
   const { client, stream, ask, told } = await stage(t, {
     tools: {
-      look: { keys: READ_ONLY, run: () => output },
-      count: { keys: READ_ONLY, run: () => ["INTERNAL"] },
+      look: { keys: hidden, run: () => output },
+      count: { keys: hidden, run: () => ["INTERNAL"] },
       broken: failing({ message: "INTERNAL" }),
       gone: failing({ code: "SOLD_OUT", message: "None left." }),
-      open: { keys: `${READ_ONLY}show_output = true`, run: () => ({ price: 19 }) },
+      open: { keys: READ_ONLY, run: () => ({ price: 19 }) },
     },
   });
   await ask("hi", { calls: ["look", "count", "broken", "gone", "open"].map((name) => ({ name })) });

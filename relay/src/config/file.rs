@@ -111,8 +111,7 @@ pub struct Tool {
     pub input: Value,
     #[serde(default)]
     pub read_only: bool,
-    #[serde(default)]
-    pub show_output: bool,
+    pub show_output: Option<bool>,
     pub approval: Option<Approval>,
     pub timeout_seconds: Option<NonZeroU32>,
 }

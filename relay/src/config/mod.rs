@@ -256,7 +256,10 @@ fn webhook_tool(source: &Source, name: &Text, written: file::Tool) -> Result<Ser
     let mut tool = Webhook::new(source.url(&written.url)?, &source.secret(&written.secret_env)?)
         .into_tool(name.get_ref(), &written.description, written.input)
         .map_err(|error| source.error(name.span(), error))?;
-    (tool.read_only, tool.shows_output) = (written.read_only, written.show_output);
+    tool.read_only = written.read_only;
+    if written.show_output == Some(false) {
+        tool = tool.hide_output();
+    }
     if let Some(approval) = written.approval {
         tool = tool.approval(approval == file::Approval::Always);
     }

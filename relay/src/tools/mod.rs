@@ -37,7 +37,7 @@ pub struct ToolInput {
     pub(crate) provider: Arc<dyn Provider>,
 }
 
-/// The model and the visitor both see it, except that the message of a `TOOL_FAILED` is treated as output.
+/// The model and the visitor both see it, but a tool that hides its output also hides the message of a `TOOL_FAILED`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{code}: {message}")]
 pub struct ToolError {
@@ -100,7 +100,7 @@ impl ServerTool {
             description,
             input,
             read_only: false,
-            shows_output: false,
+            shows_output: true,
             checks_own_arguments: false,
             approval: None,
             timeout: Duration::from_secs(30),
@@ -113,9 +113,9 @@ impl ServerTool {
         Self { read_only: true, ..self }
     }
 
-    /// Gives the page the output of the model's calls too. Without it, the page gets only their `sources`.
-    pub fn show_output(self) -> Self {
-        Self { shows_output: true, ..self }
+    /// Keeps the output of the model's calls from the page, except for its `sources`.
+    pub fn hide_output(self) -> Self {
+        Self { shows_output: false, ..self }
     }
 
     /// Overrides whether the user is asked first.

@@ -19,7 +19,6 @@ pub fn tool() -> ServerTool {
     ServerTool::new(NAME, "Summarizes this conversation so far, as markdown.", input, summarize)
         .expect("the declaration is valid")
         .read_only()
-        .show_output()
         .timeout(Duration::from_secs(180))
 }
 
