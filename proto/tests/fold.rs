@@ -181,6 +181,16 @@ fn widget_patches_set_append_and_remove_at_pointers() {
 }
 
 #[test]
+fn a_patch_may_take_64_steps() {
+    let reaches = |steps: usize| {
+        let mut props = (0..100).fold(json!(0), |inner, _| json!({ "a": inner }));
+        let operation = json!({ "op": "set", "path": "/a".repeat(steps), "value": 1 });
+        patch::apply(&mut props, &Wire::from_json(operation).unwrap())
+    };
+    assert_eq!([63, 64, 65, 100_000].map(reaches), [true, true, false, false]);
+}
+
+#[test]
 fn a_merge_patch_merges_objects_and_removes_nulls() {
     let mut context = json!({ "cart": { "count": 1, "coupon": "X" }, "tags": [1, 2] });
     patch::merge(&mut context, &json!({ "cart": { "coupon": null }, "tags": [3], "page": { "a": null } }));

@@ -19,8 +19,6 @@ use crate::limits::Seat;
 use crate::relay::Shared;
 use crate::{Refusal, clock};
 
-/// Commits that may wait for a reader: about twelve seconds of an answer.
-const BACKLOG: usize = 256;
 const MAX_SUBSCRIPTIONS: usize = 32;
 /// For the streams of one address. A stalled stream holds its snapshot, and a socket keeps a buffer of that size.
 const MAX_SNAPSHOT_MEBIBYTES: NonZeroU32 = NonZeroU32::new(256).unwrap();
@@ -68,9 +66,7 @@ impl Feed {
         let mut heartbeat = tokio::time::interval_at(Instant::now() + period, period);
         heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let expiry = Box::pin(tokio::time::sleep(clock::until(caller.identity.expires_at)));
-        let (sender, frames) = mpsc::channel(BACKLOG);
-        let outlet =
-            Outlet { client_id: scope.client_id, frames: sender, cut_off: shared.closing.child_token() };
+        let (outlet, frames) = Outlet::new(scope.client_id, shared.closing.child_token());
         Ok(Self {
             shared,
             caller,

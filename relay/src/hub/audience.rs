@@ -14,6 +14,9 @@ use futures::stream::FuturesUnordered;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
+/// Commits that may wait for a reader: about twelve seconds of an answer.
+const BACKLOG: usize = 256;
+
 /// The frames of one commit, encoded once for all who follow.
 pub struct Frames {
     encoded: Arc<[Utf8Bytes]>,
@@ -35,9 +38,16 @@ pub fn encode_frame(frame: Frame) -> Utf8Bytes {
 #[derive(Clone)]
 pub struct Outlet {
     pub client_id: String,
-    pub frames: mpsc::Sender<Frames>,
+    frames: mpsc::Sender<Frames>,
     /// Cancelled when the connection would miss a frame.
     pub cut_off: CancellationToken,
+}
+
+impl Outlet {
+    pub fn new(client_id: String, cut_off: CancellationToken) -> (Self, mpsc::Receiver<Frames>) {
+        let (frames, backlog) = mpsc::channel(BACKLOG);
+        (Self { client_id, frames, cut_off }, backlog)
+    }
 }
 
 /// Dropping it ends the subscription.
@@ -97,5 +107,24 @@ impl Audience {
 impl Drop for Audience {
     fn drop(&mut self) {
         self.cut_off_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_may_fall_256_commits_behind_and_gets_no_frame_after_a_gap() {
+        for (commits, is_cut_off) in [(255, false), (256, false), (257, true), (100_000, true)] {
+            let (outlet, mut backlog) = Outlet::new("page".into(), CancellationToken::new());
+            let mut audience = Audience::default();
+            let _subscription = audience.join(outlet.clone());
+            (0..commits).for_each(|_| audience.publish(["frame".into()].into_iter()));
+            assert_eq!((outlet.cut_off.is_cancelled(), backlog.len()), (is_cut_off, commits.min(256)));
+            while backlog.try_recv().is_ok() {}
+            audience.publish(["later".into()].into_iter());
+            assert_eq!(backlog.is_empty(), is_cut_off);
+        }
     }
 }
