@@ -1,4 +1,4 @@
-use chat_sdk::Channel;
+use chat_sdk::{Channel, Delta};
 use serde_json::json;
 
 use crate::world::{Network, World};
@@ -24,6 +24,33 @@ fn the_servers_pings_are_answered_and_keep_the_socket() {
     }
     assert_eq!(world.tabs[tab].sent[1..], [r#"{"pong":{"nonce":"n"}}"#; 10]);
     assert_eq!(world.tabs[tab].attempts.len(), 1);
+}
+
+#[test]
+fn deltas_by_the_short_way_keep_the_socket_and_must_be_its_own() {
+    let mut world = World::default();
+    let tab = world.open_tab();
+    let status = json!({ "eventOrdinal": "1", "name": "status.set", "payload": { "status": "streaming" } });
+    let start = json!({ "eventOrdinal": "2", "name": "message.patch", "payload": { "id": "m" } });
+    world.pass(1_000);
+    for event in [status, start] {
+        world.frame(tab, json!({ "uiEvent": event }));
+    }
+    let delta =
+        Delta { stream: world.tabs[tab].stream.unwrap(), session: "", ordinal: 3, id: "m", text: "a" };
+    for _ in 0..10 {
+        world.pass(15_000);
+        assert_eq!(world.append(tab, &delta), Some(1));
+    }
+    assert_eq!((world.tabs[tab].sent.len(), world.tabs[tab].attempts.len()), (1, 1));
+    for stray in [
+        Delta { stream: delta.stream + 1, ..delta },
+        Delta { session: "another", ..delta },
+        Delta { ordinal: 2, ..delta },
+        Delta { id: "unknown", ..delta },
+    ] {
+        assert_eq!(world.append(tab, &stray), None);
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use chat_sdk::{Channel, Effect, Input, Millis, Reply, Route, Runtime};
+use chat_sdk::{Channel, Delta, Effect, Input, Millis, Reply, Route, Runtime};
 use serde_json::{Value, json};
 
 use crate::page;
@@ -134,6 +134,11 @@ impl World {
     pub fn frame(&mut self, tab: usize, frame: Value) {
         let stream = self.tabs[tab].stream.expect("the tab is connected");
         self.feed(tab, Input::Frame { stream, frame, is_translated: false });
+    }
+
+    /// Offers a delta by the short way.
+    pub fn append(&mut self, tab: usize, delta: &Delta) -> Option<usize> {
+        self.tabs[tab].runtime.append(self.now, delta)
     }
 
     pub fn drop_stream(&mut self, tab: usize) {
