@@ -150,17 +150,20 @@ fn each_wire_spares_rig_its_text_its_reasoning_and_its_arguments() {
 #[test]
 fn the_events_and_the_reply_are_those_that_rig_alone_would_give() {
     let texts = ["", " ", "null", "nu", "{\"a\":", "1", "}", "é\n\\", "🙂"];
-    let runs = prop::collection::vec(
-        (any::<prop::sample::Index>(), prop::collection::vec(select(texts.to_vec()), 1..5)),
-        0..6,
-    );
     for kind in [OpenAiChat, Anthropic, OpenAi] {
         let (endpoint, (opening, menu, ending)) = (endpoint(kind), wire(kind));
-        let config =
-            ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
-        proptest!(config, |(runs in &runs, is_whole in prop::bool::weighted(0.9))| {
+        // An odd event matters most between two runs of plain text.
+        let event = prop_oneof![Just(0), 0..menu.len()];
+        let runs = prop::collection::vec((event, prop::collection::vec(select(texts.to_vec()), 1..5)), 0..8);
+        let config = ProptestConfig {
+            cases: 500,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        };
+        proptest!(config, |(runs in &runs, is_whole in prop::bool::weighted(0.6))| {
             let mut frames = opening.clone();
-            frames.extend(runs.iter().flat_map(|(event, texts)| texts.iter().copied().map(event.get(menu))));
+            frames.extend(runs.iter().flat_map(|(event, texts)| texts.iter().copied().map(menu[*event])));
             frames.extend(ending.iter().filter(|_| is_whole).cloned());
             let alone = Decoder { recognise: delta::none, ..decoder(&endpoint) };
             prop_assert_eq!(outcome(decoder(&endpoint), &frames), outcome(alone, &frames));
