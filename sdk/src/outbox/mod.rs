@@ -1,25 +1,22 @@
 //! Commands that the relay has not acknowledged yet, in the order in which they were given.
 //!
-//! Every tab holds the whole list, and sends only its head, one request at a time. The relay ignores an
-//! id that it has seen, so tabs need no lock to deliver each command once and in order. A tab leaves
-//! another's entries to their owner for a moment, only to spare the relay the duplicates.
-//!
 //! A command is held until the host has confirmed who gave it. Meanwhile it is stored, and no other tab hears of it.
+
+mod delivery;
+mod sharing;
 
 use chat_proto::Wire;
 use chat_proto::v1::Failure;
 use serde_json::Value;
 
-use crate::fields::{Fields, encode, failure, join, object, text};
-use crate::output::{NEVER, Output};
-use crate::{Effect, Millis, Reply, Route};
+use crate::Millis;
+use crate::fields::{Fields, encode, failure, object, text};
+use crate::output::Output;
+pub use delivery::Delivery;
 
 /// The relay's limit, less room for the envelope. A proxy may cut a larger request off without a status.
 pub const MAX_PAYLOAD_BYTES: usize = (1 << 20) - 2048;
 const MAX_ENTRIES: usize = 1_000;
-/// A longer wait is a daily budget, behind which nothing should queue.
-const LONGEST_RATE_LIMIT: Millis = 60_000;
-const OWNER_HEAD_START: Millis = 2_000;
 
 pub const SUBMIT: &str = "chat.submit";
 const CAPABILITIES: &str = "session.capabilities";
@@ -59,19 +56,6 @@ impl Entry {
     fn session<'a>(&'a self, open: &'a str) -> &'a str {
         if self.session.is_empty() { open } else { &self.session }
     }
-
-    /// It steers a run that is under way, so it need not wait for the rate limit on messages.
-    fn is_urgent(&self) -> bool {
-        !self.shared || self.name == "chat.stop" || self.name == "tool.approval"
-    }
-}
-
-/// What became of a request.
-pub enum Delivery {
-    Accepted { id: String, ordinal: Option<u64> },
-    Refused { id: String, failure: Failure },
-    TokenRefused,
-    Delayed,
 }
 
 #[derive(Default)]
@@ -100,14 +84,6 @@ impl Outbox {
 
     pub fn position(&self, id: &str) -> Option<usize> {
         self.entries.iter().position(|entry| entry.id == id)
-    }
-
-    /// Entries that were given before anyone was known now belong to this partition.
-    pub fn open(&mut self, prefix: &str, out: &mut Output) {
-        self.prefix = prefix.into();
-        for index in 0..self.entries.len() {
-            self.share(index, out);
-        }
     }
 
     /// The user leaves `session`. What waits must still go there.
@@ -200,85 +176,12 @@ impl Outbox {
         self.push_own(CAPABILITIES, capabilities, false, out);
     }
 
-    /// Takes in a record from storage or from another tab. `orphaned` says that its page is gone.
-    pub fn adopt(&mut self, mut record: Value, orphaned: bool, out: &mut Output) {
-        let refusal = Some(record.take_member("failure")).filter(Value::is_object);
-        let entry = Entry {
-            payload: record.take_member("payload"),
-            id: record.text("id").into(),
-            name: record.text("name").into(),
-            client: if orphaned { &out.config.client_id } else { record.text("client") }.into(),
-            session: record.text("session").into(),
-            order: record.number("order"),
-            shared: true,
-            not_before: if orphaned { 0 } else { out.now + OWNER_HEAD_START },
-            failure: refusal.and_then(|refusal| Failure::from_json(refusal).ok()),
-            limit_ends: record.number("limitEnds"),
-            ..Entry::default()
-        };
-        if let Some(index) = self.position(&entry.id) {
-            let Some(failure) = &entry.failure else { return };
-            out.reject(&entry.id, failure);
-            self.entries.remove(index);
-        }
-        self.insert(entry);
-    }
-
     fn insert(&mut self, entry: Entry) -> usize {
         let before = |other: &Entry| (other.order, &other.id) < (entry.order, &entry.id);
         let place = self.entries.iter().rposition(before).map_or(0, |index| index + 1);
         self.entries.insert(place, entry);
         self.changed = true;
         place
-    }
-
-    fn share(&self, index: usize, out: &mut Output) {
-        let entry = &self.entries[index];
-        if !entry.shared || self.prefix.is_empty() {
-            return;
-        }
-        let record = object(&mut [
-            ("kind", text("command")),
-            ("prefix", text(&self.prefix)),
-            ("id", text(&entry.id)),
-            ("name", text(&entry.name)),
-            ("payload", entry.payload.clone()),
-            ("client", text(&entry.client)),
-            ("session", text(&entry.session)),
-            ("order", entry.order.into()),
-            ("limitEnds", entry.limit_ends.into()),
-            ("failure", entry.failure.as_ref().map_or(Value::Null, Wire::to_json)),
-        ]);
-        out.effect(Effect::Put { key: self.key(&entry.id), record: encode(&record) });
-        if entry.held == 0 {
-            out.broadcast(&record);
-        }
-    }
-
-    /// Erases the record, and tells other tabs the `outcome`: null for success.
-    fn unshare(&self, index: usize, outcome: Value, out: &mut Output) {
-        let entry = &self.entries[index];
-        if entry.shared && entry.accepted.is_none() && !self.prefix.is_empty() {
-            out.effect(Effect::Erase { prefix: self.key(&entry.id) });
-            out.broadcast(&object(&mut [
-                ("kind", text("settled")),
-                ("prefix", text(&self.prefix)),
-                ("id", text(&entry.id)),
-                ("failure", outcome),
-            ]));
-        }
-    }
-
-    fn key(&self, id: &str) -> String {
-        join(&[&self.prefix, "command\n", id, "\n"])
-    }
-
-    /// Takes out an entry that another tab has settled.
-    pub fn forget(&mut self, id: &str) {
-        if let Some(index) = self.position(id) {
-            self.entries.remove(index);
-            self.changed = true;
-        }
     }
 
     pub fn cancel(&mut self, id: &str, out: &mut Output) {
@@ -318,85 +221,6 @@ impl Outbox {
                 self.changed = true;
             }
         }
-    }
-
-    pub fn hurry(&mut self) {
-        self.retry_at = 0;
-    }
-
-    /// Sends the next command if it is time, and returns when to look again.
-    pub fn pump(&mut self, session: &str, token: &str, out: &mut Output) -> Millis {
-        if self.request != 0 {
-            return NEVER;
-        }
-        self.changed |= self.limit.take_if(|(_, until)| *until <= out.now).is_some();
-        let limit_ends = self.limit.as_ref().map_or(NEVER, |(_, until)| *until);
-        let may_go =
-            |entry: &&Entry| entry.is_due() && entry.held == 0 && (limit_ends == NEVER || entry.is_urgent());
-        let Some(entry) = self.entries.iter().find(may_go) else { return limit_ends };
-        let wanted_at =
-            self.entries.iter().filter(may_go).map(|entry| entry.not_before).min().unwrap_or_default();
-        let due = wanted_at.max(self.retry_at);
-        if due > out.now {
-            return due;
-        }
-        let command = object(&mut [
-            ("id", text(&entry.id)),
-            ("name", text(&entry.name)),
-            ("sessionId", text(entry.session(session))),
-            ("app", text(&out.config.app)),
-            ("clientId", text(&entry.client)),
-            ("payload", entry.payload.clone()),
-        ]);
-        out.diagnose("command", &command);
-        if out.config.custom_send {
-            self.request = out.next_number();
-            out.notice("send", &mut [self.request.into(), command]);
-        } else {
-            self.request = out.request(Route::Commands, token, encode(&command));
-        }
-        (self.sending, self.changed) = (entry.id.clone(), true);
-        NEVER
-    }
-
-    pub fn replied(&mut self, reply: &Reply, ordinal: Option<u64>, out: &mut Output) -> Delivery {
-        (self.request, self.changed) = (0, true);
-        let id = std::mem::take(&mut self.sending);
-        let Some(index) = self.position(&id) else { return Delivery::Delayed };
-        if reply.refuses_token() {
-            return Delivery::TokenRefused;
-        }
-        if reply.is_ok() {
-            self.failures = 0;
-            self.unshare(index, Value::Null, out);
-            let entry = &mut self.entries[index];
-            entry.accepted = ordinal;
-            if entry.name != SUBMIT || ordinal.is_none() || !entry.session.is_empty() {
-                self.entries.remove(index);
-            }
-            return Delivery::Accepted { id, ordinal };
-        }
-        let failure = reply.failure(&out.config.relay);
-        if !failure.retryable || (reply.status == 429 && reply.retry_after > LONGEST_RATE_LIMIT) {
-            self.entries[index].limit_ends = if failure.retryable { out.now + reply.retry_after } else { 0 };
-            self.refuse(index, failure.clone(), out);
-            return Delivery::Refused { id, failure };
-        }
-        if reply.status != 0 {
-            out.trouble(&failure);
-        }
-        let retry_at = out.backoff(&mut self.failures, reply.retry_after);
-        if reply.status == 429 && !self.entries[index].is_urgent() {
-            self.limit = Some((failure, retry_at));
-        } else {
-            self.retry_at = retry_at;
-        }
-        Delivery::Delayed
-    }
-
-    /// Retries count as waiting, so that a message does not flicker, and can be cancelled, during an outage.
-    fn is_sending(&self, entry: &Entry) -> bool {
-        entry.accepted.is_some() || (entry.id == self.sending && self.failures == 0)
     }
 
     /// The messages of `session`, as `OutboxMessage`s. The host last failed at the number `lapsed`.
