@@ -1,6 +1,7 @@
 //! Commands that the relay has not acknowledged yet, in the order in which they were given.
 //!
-//! A command is held until the host has confirmed who gave it. Meanwhile it is stored, and no other tab hears of it.
+//! A command is held until the host has confirmed who gave it. Meanwhile it is stored, and other tabs hear of
+//! it only if the browser is offline, which may outlast this tab. Each then holds it until its own host answers.
 
 mod delivery;
 mod sharing;
@@ -28,6 +29,8 @@ pub struct Entry {
     payload: Value,
     /// Zero, or the number after which the host must have been asked who is there.
     pub held: u32,
+    /// Other tabs know of it, even if it is held.
+    is_told: bool,
     /// The page instance that asked.
     client: String,
     /// The conversation that it is for. Empty for the open one, until the user leaves that.
@@ -114,10 +117,11 @@ impl Outbox {
     /// With `u32::MAX`, nothing stays.
     pub fn clear(&mut self, since: u32, reason: &Failure, out: &mut Output) {
         for mut entry in std::mem::take(self).entries {
-            // One that names a conversation names the last person's.
-            if entry.held <= since || !entry.session.is_empty() {
+            // One that names a conversation names the last person's. Another tab's is for that tab to judge.
+            let is_own = entry.client == out.config.client_id;
+            if entry.held <= since || !entry.session.is_empty() || !is_own {
                 out.reject(&entry.id, reason);
-                if entry.held == 0 || entry.name != SUBMIT || since == u32::MAX {
+                if entry.held == 0 || entry.name != SUBMIT || since == u32::MAX || !is_own {
                     continue;
                 }
                 (entry.failure, entry.held, entry.shared) = (Some(reason.clone()), 0, false);
@@ -129,13 +133,19 @@ impl Outbox {
     }
 
     /// Lets go of what was given before the question `confirmed`, and returns whether any is still held.
-    pub fn release(&mut self, confirmed: u32, out: &mut Output) -> bool {
+    pub fn release(&mut self, confirmed: u32, is_offline: bool, out: &mut Output) -> bool {
         let mut holds = false;
         for index in 0..self.entries.len() {
-            let held = self.entries[index].held;
-            holds |= held > confirmed;
-            if (1..confirmed).contains(&held) {
-                (self.entries[index].held, self.changed) = (0, true);
+            let entry = &mut self.entries[index];
+            if entry.held == 0 {
+                continue;
+            }
+            if entry.held < confirmed {
+                (entry.held, self.changed) = (0, true);
+            }
+            holds |= entry.held != 0;
+            if (entry.held == 0 || is_offline) && !entry.is_told {
+                (entry.is_told, self.changed) = (true, true);
                 self.share(index, out);
             }
         }
@@ -230,7 +240,7 @@ impl Outbox {
         {
             let status = match entry.failure {
                 Some(_) => "failed",
-                None if self.is_sending(entry) || entry.held > lapsed => "sending",
+                None if self.is_sending(entry) || (entry.held > lapsed && !entry.is_told) => "sending",
                 None => "waiting",
             };
             let mut message = listed(&entry.id, entry.payload.text("text"), status);

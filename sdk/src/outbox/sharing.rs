@@ -34,6 +34,8 @@ impl Outbox {
             session: record.text("session").into(),
             order: record.number("order"),
             shared: true,
+            held: if record.flag("held") && out.config.host_tokens { out.next_number() } else { 0 },
+            is_told: true,
             not_before: if orphaned { 0 } else { out.now + OWNER_HEAD_START },
             failure: refusal.and_then(|refusal| Failure::from_json(refusal).ok()),
             limit_ends: record.number("limitEnds"),
@@ -47,7 +49,7 @@ impl Outbox {
         self.insert(entry);
     }
 
-    /// Takes out an entry that another tab has settled.
+    /// Takes out an entry that has been settled elsewhere.
     pub fn forget(&mut self, id: &str) {
         if let Some(index) = self.position(id) {
             self.entries.remove(index);
@@ -60,7 +62,7 @@ impl Outbox {
         if !entry.shared || self.prefix.is_empty() {
             return;
         }
-        let record = object(&mut [
+        let mut record = object(&mut [
             ("kind", text("command")),
             ("prefix", text(&self.prefix)),
             ("id", text(&entry.id)),
@@ -73,7 +75,8 @@ impl Outbox {
             ("failure", entry.failure.as_ref().map_or(Value::Null, Wire::to_json)),
         ]);
         out.effect(Effect::Put { key: self.key(&entry.id), record: encode(&record) });
-        if entry.held == 0 {
+        if entry.held == 0 || entry.is_told {
+            record.set_member("held", (entry.held != 0).into());
             out.broadcast(&record);
         }
     }

@@ -222,7 +222,7 @@ impl Runtime {
         for result in std::mem::take(&mut state.broker.results) {
             state.outbox.push_own("tool.result", result, false, out);
         }
-        let holds = state.outbox.release(state.identity.confirmed, out);
+        let holds = state.outbox.release(state.identity.confirmed, state.identity.step == Step::Waiting, out);
         let mut send_at = NEVER;
         match state.identity.step {
             Step::Ready if state.loaded => {

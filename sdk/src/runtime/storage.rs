@@ -80,6 +80,8 @@ impl Runtime {
             out.reject(&id, &reason);
         }
         for mut act in std::mem::take(&mut state.acts.0) {
+            // Its card is the last person's, whoever clicked it.
+            state.outbox.forget(&act.id);
             act.end(Err(reason.clone()), out);
         }
         state.broker.clear(out);

@@ -105,6 +105,53 @@ fn a_held_message_outlasts_a_reload_and_no_other_tab_sends_it_meanwhile() {
     assert_eq!(delivered(&world), ["ada: hi"]);
 }
 
+/// Ada writes in her first tab while its host is offline. She has a second tab open.
+fn after_an_offline_message() -> World {
+    let mut world = after_ada(Host::User("ada"));
+    world.open_tab();
+    world.host = Some(Host::Offline);
+    world.submit(0, "first");
+    world
+}
+
+#[test]
+fn a_message_written_offline_shows_in_every_tab_and_keeps_its_place_whichever_is_back_first() {
+    let mut world = after_an_offline_message();
+    let shown = world.notices(1, "outbox").pop().unwrap();
+    assert_eq!(shown, json!([{ "id": "first", "text": "first", "status": "waiting" }]));
+    world.submit(1, "second");
+    world.host = Some(Host::User("ada"));
+    world.call(1, "online", "", Value::Null);
+    assert_eq!(delivered(&world), ["ada: first", "ada: second"]);
+    world.pass(60_000);
+    assert_eq!((listed(&world), delivered(&world).len()), (json!([]), 2));
+}
+
+#[test]
+fn a_message_written_offline_in_another_tab_never_goes_as_the_next_user() {
+    let mut world = after_an_offline_message();
+    world.host = Some(Host::User("bob"));
+    world.call(1, "online", "", Value::Null);
+    world.pass(60_000);
+    assert_eq!(delivered(&world), [""; 0]);
+    assert_eq!(world.notices(1, "outbox").pop().unwrap(), json!([]));
+    assert_eq!(listed(&world)[0]["status"], "failed");
+}
+
+#[test]
+fn an_action_on_the_last_users_card_is_not_sent_as_the_next() {
+    let mut world = World::with_tab(|world| {
+        world.host = Some(Host::User("ada"));
+        world.registry = json!({ "widgets": [{ "name": "card", "actions": [{ "name": "buy" }] }] });
+        world.entities =
+            vec![json!({ "kind": "Widget", "id": "w", "payload": { "widget": "card", "status": "ready" } })];
+    });
+    world.host = Some(Host::User("bob"));
+    let action = json!({ "name": "widget.action", "payload": { "widgetId": "w", "action": "buy" } });
+    assert_eq!(ask(&mut world, "command", action), "CANCELLED");
+    assert_eq!(delivered(&world), [""; 0]);
+}
+
 #[test]
 fn stop_passes_a_slow_host_but_not_the_message_that_it_is_meant_for() {
     let mut world = after_ada(Host::User("ada"));
