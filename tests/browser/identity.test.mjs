@@ -192,6 +192,20 @@ test("offline, where the token function fails, the conversation stays and a mess
   await stateWhen(page, (state) => textsOf(state).join() === "from ada,OK,later,OK");
 });
 
+test("a message written offline is delivered by another tab once its own has closed", async (t) => {
+  const { page, newTab } = await afterAda(t);
+  const second = await newTab();
+  await second.evaluate(() => overlay.hydrate());
+  await page.context().setOffline(true);
+  await signIn(page, "broken");
+  await say(page, "later");
+  await stateWhen(second, (state) => state.outbox[0]?.status === "waiting");
+  await page.close();
+  await signIn(second, hostToken("ada"));
+  await second.context().setOffline(false);
+  await stateWhen(second, (state) => textsOf(state).join() === "from ada,OK,later,OK");
+});
+
 test("a sign-out button that does not call reset still clears the conversation and the draft", async (t) => {
   const { page } = await afterAda(t);
   await composer(page).fill("from ada too");
