@@ -1,11 +1,13 @@
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { seeded } from "../sdk/history.mjs";
 import { dist, startSite } from "../support/browser.mjs";
 import { hubFolder, modelFolder, withoutRelaxedSimd } from "../support/embedding-model.mjs";
 import { firefoxProgram, launchFirefox } from "../support/firefox.mjs";
+import { until } from "../support/until.mjs";
+import { hasWebKit, openWebKitPage } from "../support/webkit.mjs";
 import { localPages, setUpPage } from "./page.mjs";
 
 const openPage = localPages();
@@ -63,6 +65,41 @@ test("a browser without relaxed SIMD gets another module, and the very same vect
   assert.deepEqual([relaxed.worker, plain.worker], ["embed-relaxed", "embed"]);
   assert.ok(relaxed.vectors === plain.vectors);
   assert.ok(Math.min(...cosines(JSON.parse(plain.vectors))) > 0.985);
+});
+
+// Chromium would run either, so the test above cannot tell.
+test("only the second module needs relaxed SIMD", async () => {
+  const { default: binaryen } = await import("binaryen");
+  const names = await readdir(join(dist, "cdn"));
+  const needsIt = async (pattern) => {
+    const name = names.find((name) => pattern.test(name));
+    const bytes = await readFile(join(dist, "cdn", name));
+    return /\.relaxed_/.test(binaryen.readBinary(bytes).emitText());
+  };
+  assert.deepEqual(
+    [await needsIt(/embed-\w+\.wasm$/), await needsIt(/embed-relaxed-\w+\.wasm$/)],
+    [false, true],
+  );
+});
+
+test("WebKit, which has no OPFS, embeds from memory", {
+  skip: !hasWebKit && "no WebKitWebDriver",
+}, async (t) => {
+  const site = await startSite(t, { folder: dist, pages: { "/": "<body>" } });
+  const hub = await startSite(t, { folder });
+  const page = await openWebKitPage(t);
+  await page.goto(site.origin);
+  const embed = ({ url, texts }) => {
+    import("/local.js")
+      .then(({ localTools }) => localTools({ model: { url, quantized: true } }).at(-1))
+      .then((tool) => tool.run({ task: "embed", args: { texts } }, { caller: "host" }))
+      .catch((error) => ({ error: `${error}` }))
+      .then((outcome) => Object.assign(window, { outcome }));
+  };
+  await page.evaluate(embed, { url: hub.origin, texts });
+  const { error, vectors } = await until(() => page.evaluate(() => window.outcome), 120_000);
+  assert.equal(error, undefined);
+  assert.ok(Math.min(...cosines(vectors)) > 0.985);
 });
 
 test("Firefox gets the same vectors, and keeps the model and the index", {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
 
 pub const SHARDS: usize = 32;
-/// Raise it when the layout, the cutting of passages or the vectors change.
+/// Raise it when the layout or the cutting of passages changes, or the vectors do by more than rounding.
 const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
