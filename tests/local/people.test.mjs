@@ -13,7 +13,10 @@ const folder = await modelFolder();
 
 /** The overlay has no local tools, as on a site's sign-out page. The files are the host's and the model's work. */
 async function leaveTraces(t, token) {
-  const { page } = await stage(t, { configure: () => ({ token: () => localStorage.token }) });
+  const configure = () => ({
+    token: () => (window.isHostDown ? Promise.reject(new Error("down")) : localStorage.token),
+  });
+  const { page } = await stage(t, { configure });
   const [cdn, hub] = [await startSite(t, { folder: dist }), await startSite(t, { folder })];
   const signIn = (token) =>
     page.evaluate((token) => {
@@ -66,6 +69,26 @@ for (const when of ["on the same page", "after a page load"]) {
     await until(async () => `${await kinds()}` === `${cleared}`);
   });
 }
+
+test("a token that turns empty is a sign-out", async (t) => {
+  const { signIn, kinds } = await leaveTraces(t, hostToken("u1"));
+  await signIn("");
+  await until(async () => `${await kinds()}` === `${cleared}`);
+});
+
+test("a token function that fails, and a new token for the same user, delete nothing", async (t) => {
+  const { page, signIn, undone } = await leaveTraces(t, hostToken("u1"));
+  const whileDown = () => {
+    window.isHostDown = true;
+    return overlay
+      .hydrate()
+      .catch(({ code }) => code)
+      .finally(() => delete window.isHostDown);
+  };
+  assert.equal(await page.evaluate(whileDown), "TOKEN_FAILED");
+  await signIn(hostToken("u1", 7200));
+  assert.equal(await undone(), "done");
+});
 
 test("a guest who signs in, and then comes back, can still undo", async (t) => {
   const { signIn, reload, undone } = await leaveTraces(t, "");
