@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
 
-use super::{ModelError, ModelEvent, ModelRequest, ModelStream, Provider, readers};
+use super::{ModelError, ModelEvent, ModelRequest, ModelStream, Provider, reader};
 
 const BEAT: Duration = Duration::from_millis(50);
 static FIRST_BEAT: LazyLock<Instant> = LazyLock::new(Instant::now);
@@ -25,9 +25,9 @@ impl Provider for Merged {
     fn stream(&self, request: ModelRequest) -> ModelStream {
         let (sender, mut batches) = mpsc::channel(1);
         let reading = read(self.0.stream(request), sender, tracing::Span::current());
-        let reader = AbortOnDropHandle::new(readers::spawn(reading));
+        let task = AbortOnDropHandle::new(reader::spawn(reading));
         let batches = stream::poll_fn(move |context| {
-            let _kept = &reader;
+            let _kept = &task;
             batches.poll_recv(context)
         });
         batches.flat_map(stream::iter).boxed()

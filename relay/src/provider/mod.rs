@@ -6,7 +6,7 @@ mod merged;
 mod model;
 mod nesting;
 mod ollama;
-mod readers;
+mod reader;
 mod remote;
 mod scripted;
 

@@ -4,6 +4,15 @@ use serde_json::Value;
 
 pub type Amendment = fn(&mut Value);
 
+pub fn apply(amendments: &[Amendment], body: &mut Vec<u8>) -> serde_json::Result<()> {
+    if !amendments.is_empty() {
+        let mut fields = serde_json::from_slice(body)?;
+        amendments.iter().for_each(|amend| amend(&mut fields));
+        *body = serde_json::to_vec(&fields)?;
+    }
+    Ok(())
+}
+
 /// rig asks for it on every unstored request, and OpenAI refuses that for models that do not reason.
 pub fn omit_encrypted_reasoning(body: &mut Value) {
     if let Some(fields) = body.as_object_mut() {

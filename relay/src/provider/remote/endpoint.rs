@@ -9,7 +9,7 @@ use rig_core::providers::openai::wire::{self as openai, OpenAIConfig};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::amend::{blank_broken_arguments, join_text_parts, omit_encrypted_reasoning};
+use super::amend::{Amendment, blank_broken_arguments, join_text_parts, omit_encrypted_reasoning};
 use super::decoder::Decoder;
 use super::delta;
 use super::exchange::{Call, Opener, opener};
@@ -45,43 +45,37 @@ impl Endpoint {
         let vendor = if settings.kind == ProviderKind::Anthropic { "anthropic" } else { "openai" };
         let spec = Catalog::builtin().resolve(&format!("{vendor}/{name}"));
         let (model, extra_body) = match settings.kind {
-            ProviderKind::OpenAiChat => (
-                opener(
-                    openai_config(key, base_url).connect(transport.amended(join_text_parts)).chat(name),
-                    delta::chat,
-                ),
-                None,
-            ),
+            ProviderKind::OpenAiChat => {
+                let model = openai_config(key, base_url).connect(transport).chat(name);
+                (opener(model, &[join_text_parts], delta::chat), None)
+            }
             ProviderKind::OpenAi => {
                 // The relay holds the conversation, so OpenAI is asked not to.
                 let mut body = json!({ "store": false });
                 if thinks {
                     body["reasoning"] = json!({ "summary": "auto" });
                 }
-                let transport = transport.amended(blank_broken_arguments);
-                let plain = spec.is_some_and(|spec| !spec.reasoning.supported);
-                let transport = if plain { transport.amended(omit_encrypted_reasoning) } else { transport };
-                (
-                    opener(openai_config(key, base_url).connect(transport).responses(name), delta::responses),
-                    Some(body),
-                )
+                let amendments: &[Amendment] = match spec.is_some_and(|spec| !spec.reasoning.supported) {
+                    true => &[blank_broken_arguments, omit_encrypted_reasoning],
+                    false => &[blank_broken_arguments],
+                };
+                let model = openai_config(key, base_url).connect(transport).responses(name);
+                (opener(model, amendments, delta::responses), Some(body))
             }
             ProviderKind::Anthropic => {
                 let config =
                     base_url.into_iter().fold(AnthropicConfig::new(key), |it, url| it.with_base_url(url));
-                let mut model = config.connect(transport.amended(join_text_parts)).completion(name);
+                let mut model = config.connect(transport).completion(name);
                 model.wire = model.wire.with_prompt_caching();
-                (opener(model, delta::anthropic), None)
+                (opener(model, &[join_text_parts], delta::anthropic), None)
             }
             ProviderKind::Gemini => {
                 let root = base_url.map(|url| url.trim_end_matches("/v1beta"));
                 let config = root.into_iter().fold(GeminiConfig::new("-"), |it, url| it.with_base_url(url));
                 let body = json!({ "generationConfig": { "thinkingConfig": { "includeThoughts": true } } });
-                let model = config.connect(transport.with_google_key(key));
-                (
-                    opener(model.completion(name.trim_start_matches("models/")), delta::none),
-                    thinks.then_some(body),
-                )
+                let client = config.connect(transport.with_google_key(key));
+                let model = client.completion(name.trim_start_matches("models/"));
+                (opener(model, &[], delta::none), thinks.then_some(body))
             }
             ProviderKind::Scripted => unreachable!("a script has no endpoint"),
         };

@@ -25,7 +25,9 @@ use futures::{Stream, StreamExt};
 use tokio::time::{Instant, Sleep, sleep};
 
 use super::{ModelError, ModelEvent, ModelRequest, ModelStream, Provider, ProviderSettings, SetupError};
+use decoder::Decoder;
 use endpoint::Endpoint;
+use exchange::Call;
 use failure::{Cause, Failure};
 use names::ToolNames;
 use reply::ReplyBuilder;
@@ -55,16 +57,25 @@ impl Remote {
         })
     }
 
-    /// One HTTP request.
-    fn attempt(
+    fn open(
         &self,
         request: &ModelRequest,
         plan: &Plan,
         names: &ToolNames,
+    ) -> Result<(Call, Decoder), Failure> {
+        let conversation = messages::conversation(request, &plan.history, names, &self.endpoint);
+        self.endpoint.open(conversation, plan.output_tokens)
+    }
+
+    /// One HTTP request.
+    fn attempt(
+        &self,
+        opened: Result<(Call, Decoder), Failure>,
+        plan: &Plan,
+        names: &ToolNames,
     ) -> impl Stream<Item = Result<ModelEvent, Failure>> {
         async_stream::try_stream! {
-            let conversation = messages::conversation(request, &plan.history, names, &self.endpoint);
-            let (call, mut decoder) = self.endpoint.open(conversation, plan.output_tokens)?;
+            let (call, mut decoder) = opened?;
             let mut reply = ReplyBuilder::new(names);
             let mut alarm = pin!(sleep(self.first_token_timeout));
             let mut lateness = Cause::NoFirstToken;
@@ -90,14 +101,16 @@ impl Remote {
 impl Provider for Remote {
     fn stream(&self, request: ModelRequest) -> ModelStream {
         let remote = self.clone();
+        // Built on the caller's thread, since a large request would hold up the one that reads every reply.
+        let names = ToolNames::new(request.tools.iter().map(|tool| tool.name.as_str()));
+        let mut plan = remote.window.plan(&request);
+        let mut opened = remote.open(&request, &plan, &names);
         Box::pin(async_stream::stream! {
-            let names = ToolNames::new(request.tools.iter().map(|tool| tool.name.as_str()));
-            let mut plan = remote.window.plan(&request);
             let mut retries = 0;
             loop {
                 let mut shown = false;
                 let failure = {
-                    let mut events = pin!(remote.attempt(&request, &plan, &names));
+                    let mut events = pin!(remote.attempt(opened, &plan, &names));
                     loop {
                         match events.next().await {
                             None => return,
@@ -128,6 +141,7 @@ impl Provider for Remote {
                     yield Err(ModelError::from(failure));
                     return;
                 }
+                opened = remote.open(&request, &plan, &names);
             }
         })
     }
@@ -137,8 +151,8 @@ impl Provider for Remote {
 async fn before<T>(alarm: Pin<&mut Sleep>, work: impl Future<Output = T>) -> Option<T> {
     tokio::select! {
         biased;
-        () = alarm => None,
         done = work => Some(done),
+        () = alarm => None,
     }
 }
 

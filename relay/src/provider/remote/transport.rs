@@ -10,7 +10,6 @@ use rig_core::http_client::{
     StreamingResponse,
 };
 
-use super::amend::Amendment;
 use crate::provider::SetupError;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -25,7 +24,6 @@ pub struct TooLarge;
 pub struct Transport {
     client: reqwest::Client,
     google_key: Option<HeaderValue>,
-    amendments: Vec<Amendment>,
 }
 
 impl Transport {
@@ -39,7 +37,7 @@ impl Transport {
             .map_err(|error| {
                 SetupError(format!("no HTTPS client ({error:?}); install the CA certificates"))
             })?;
-        Ok(Self { client, google_key: None, amendments: Vec::new() })
+        Ok(Self { client, google_key: None })
     }
 
     /// rig puts Gemini's key in the query, where proxies log it. This sends it as a header.
@@ -47,19 +45,8 @@ impl Transport {
         Self { google_key: HeaderValue::from_str(key).ok(), ..self }
     }
 
-    pub fn amended(mut self, amendment: Amendment) -> Self {
-        self.amendments.push(amendment);
-        self
-    }
-
     fn prepare(&self, request: Request<Bytes>) -> Result<reqwest::Request> {
-        let (head, mut body) = request.into_parts();
-        if !self.amendments.is_empty() {
-            let mut fields = serde_json::from_slice(&body).map_err(Error::instance)?;
-            self.amendments.iter().for_each(|amend| amend(&mut fields));
-            body = fields.to_string().into();
-        }
-        let mut request = reqwest::Request::try_from(Request::from_parts(head, body)).map_err(redact)?;
+        let mut request = reqwest::Request::try_from(request).map_err(redact)?;
         if let Some(key) = &self.google_key {
             request.url_mut().set_query(Some("alt=sse"));
             request.headers_mut().insert("x-goog-api-key", key.clone());
