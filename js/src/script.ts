@@ -4,6 +4,7 @@ import { defineAction, defineSuggestionProvider, defineTool, defineWidget } from
 import { ChatOverlayError } from "./error.ts";
 import type { Shell } from "./overlay/halves.ts";
 import { createShell, overlayKey } from "./overlay/shell.ts";
+import { tokenOf } from "./overlay/token-source.ts";
 import type {
   ChatOverlay,
   ChatOverlayConfig,
@@ -37,7 +38,7 @@ function createGlobal() {
           ((other.config as MountConfig).el === config.el || !other.parts?.element.isConnected),
       );
       // Only when it starts does the runtime look for a token, and a guest may have signed in since.
-      if (config.token && !shell?.config.token) shell?.overlay.destroy();
+      if (shell && tokenOf(config) && !tokenOf(shell.config)) shell.overlay.destroy();
       if (shell && !shell.destroyed) {
         shell.config = config;
         shell.engine?.redefine();

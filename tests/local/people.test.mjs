@@ -61,6 +61,16 @@ test("reset() deletes the undo history and the search index, and keeps the files
   assert.ok(await page.evaluate(async () => (await files.remove("kept.md")).undo));
 });
 
+test("reset() says so if it cannot delete them", async (t) => {
+  const { page } = await leaveTraces(t, hostToken("u1"));
+  const code = await page.evaluate(() => {
+    FileSystemDirectoryHandle.prototype.removeEntry = () =>
+      Promise.reject(new DOMException("It is open.", "NoModificationAllowedError"));
+    return overlay.reset().catch(({ code }) => code);
+  });
+  assert.equal(code, "STORAGE_FAILED");
+});
+
 for (const when of ["on the same page", "after a page load"]) {
   test(`another user who signs in ${when} finds neither`, async (t) => {
     const { signIn, reload, kinds } = await leaveTraces(t, hostToken("u1"));

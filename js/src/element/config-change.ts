@@ -2,9 +2,8 @@
 
 import type { Shell } from "../overlay/halves.ts";
 import { overlayKey } from "../overlay/shell.ts";
+import { tokenOf } from "../overlay/token-source.ts";
 import type { ChatOverlayConfig } from "../types/overlay.ts";
-
-const tokenOf = ({ token, transport }: ChatOverlayConfig): unknown => token ?? Object(transport).token;
 
 export function identityOf(config: ChatOverlayConfig): string {
   // The runtime looks for these only when it starts.

@@ -3,6 +3,8 @@
  * removed and overwritten text, and the search index. It needs no worker, so any page can do it at sign-out.
  */
 
+import { ChatOverlayError } from "../error.ts";
+
 export async function clearTraces(): Promise<void> {
   let folder: FileSystemDirectoryHandle;
   try {
@@ -15,7 +17,10 @@ export async function clearTraces(): Promise<void> {
   const remove = (name: string, lock: string) =>
     navigator.locks.request(`chat-overlay:${lock}`, () =>
       folder.removeEntry(name, { recursive: true }).catch((error) => {
-        if (error.name !== "NotFoundError") throw error;
+        if (error.name === "NotFoundError") return;
+        throw new ChatOverlayError("STORAGE_FAILED", `The undo history was not cleared: ${error}`, {
+          cause: error,
+        });
       }),
     );
   await Promise.all([remove("undo", "files"), remove("index", "index")]);

@@ -88,9 +88,7 @@ export function startEngine(shell: Shell): Engine {
       if (notice[0] === "forget") {
         forget();
       } else if (notice[0] === "departed") {
-        clearTraces().catch((cause) =>
-          report("STORAGE_FAILED", `The undo history was not cleared: ${cause}`, cause),
-        );
+        clearTraces().catch(({ code, message, cause }) => report(code, message, cause));
       } else if (notice[0] === "partition") {
         // Someone else may have signed in while this page was in the back/forward cache.
         if (draft.partition && draft.partition !== notice[1]) forget();

@@ -5,11 +5,11 @@ import type { ChatTransport, SessionstreamOptions } from "../types/transport.ts"
 import { messageOf } from "./failure.ts";
 import type { Shell } from "./halves.ts";
 import type { Messages } from "./notices.ts";
+import { tokenOf } from "./token-source.ts";
 
 type AnyTransport = Partial<SessionstreamOptions & ChatTransport>;
 
 export const transportOf = (config: ChatOverlayConfig): AnyTransport => config.transport ?? {};
-const tokenOf = (config: ChatOverlayConfig) => config.token ?? transportOf(config).token;
 const absolute = (url: string, base: string | undefined = globalThis.document?.baseURI): string =>
   new URL(url, base).href;
 
