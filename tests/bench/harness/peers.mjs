@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -12,15 +12,31 @@ export const peerFolder = fileURLToPath(new URL("../peers", import.meta.url));
 const manifest = (folder) => JSON.parse(readFileSync(join(folder, "package.json")));
 const installed = (name) => join(peerFolder, "node_modules", name);
 
-export const peerVersions = manifest(peerFolder).dependencies;
+const { dependencies } = manifest(peerFolder);
+const N8N = { name: "@n8n/chat", version: "1.37.0" };
+export const peerVersions = { ...dependencies, [N8N.name]: N8N.version };
 
 export function installPeers() {
+  installDependencies();
+  unpackN8n();
+}
+
+function installDependencies() {
   const isCurrent = ([name, version]) =>
     existsSync(installed(name)) && manifest(installed(name)).version === version;
-  if (Object.entries(peerVersions).every(isCurrent)) return;
+  if (Object.entries(dependencies).every(isCurrent)) return;
   console.error("Installing the peers…");
   const flags = ["--ignore-scripts", "--legacy-peer-deps", "--no-audit", "--no-fund", "--no-package-lock"];
   execFileSync("npm", ["install", ...flags], { cwd: peerFolder, stdio: ["ignore", "ignore", "inherit"] });
+}
+
+/** Its CDN bundle needs none of its dependencies, and not all of them install. */
+function unpackN8n() {
+  const cwd = installed("n8n-chat");
+  if (existsSync(join(cwd, "package")) && manifest(join(cwd, "package")).version === N8N.version) return;
+  mkdirSync(cwd, { recursive: true });
+  const archive = execFileSync("npm", ["pack", "--silent", `${N8N.name}@${N8N.version}`], { cwd });
+  execFileSync("tar", ["-xzf", `${archive}`.trim()], { cwd });
 }
 
 /** A production build of `pages/<file>`, split as an app's would be, as a site's pages. It starts at `/app.js`. */

@@ -24,7 +24,7 @@ export default async function bytes({ scope, browser }) {
   await page.getByRole("log").getByText(LAST_WORDS).waitFor();
   const toReply = fetched();
 
-  const peers = await inTurn({ ...chatPeers, CopilotKit: "copilotkit.js" }, (file, name) =>
+  const peers = await inTurn({ ...chatPeers, n8n: "n8n.js", CopilotKit: "copilotkit.js" }, (file, name) =>
     scoped(async (scope) => {
       const files = await bundle(file);
       const { page, site } = await openApp(scope, browser, files);

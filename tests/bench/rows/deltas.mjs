@@ -24,8 +24,8 @@ export default async function deltas({ browser, full }) {
     inTurn({ "AI SDK": workload, "AG-UI": workload }, (_, name) => measure(name, workload, rounds));
   const line = async (what, workload, larger) => ({
     ...{ what, unit: "ms", must: shareOfBest(3), aim: shareOfBest(5) },
-    ours: await measure("ours", workload, 3),
-    peers: await peers(workload, full || !workload.earlier ? 3 : 1),
+    ours: await measure("ours", workload, 7),
+    peers: await peers(workload, workload.earlier ? (full ? 3 : 1) : 7),
     tenfold: {
       size: larger.size,
       ours: await measure("ours", larger, 1),
