@@ -2,7 +2,7 @@
 //!
 //! A commit costs a disk flush whatever it holds, so the busier the relay, the cheaper each write.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::{mpsc, oneshot};
@@ -12,6 +12,10 @@ use super::StoreError;
 const MAX_BATCH: usize = 1024;
 /// The deltas of one beat arrive over about this long. The first would otherwise get a flush of its own.
 const LINGER: Duration = Duration::from_millis(4);
+/// A commit of this many writes shows a crowd. For a while after it, commits keep apart, so that more share each.
+const CROWD: usize = 16;
+const CROWDED_FOR: Duration = Duration::from_millis(100);
+const CROWDED_SPACING: Duration = Duration::from_millis(6);
 
 /// Runs inside the transaction, and returns what to do once that has committed.
 type Job = Box<dyn FnOnce(&Connection) -> rusqlite::Result<Box<dyn FnOnce(&Connection)>> + Send>;
@@ -30,11 +34,19 @@ impl Writer {
     pub fn start(mut connection: Connection, lock: std::fs::File) -> std::io::Result<Self> {
         let (sender, mut queue) = mpsc::channel::<(Pace, Job)>(4 * MAX_BATCH);
         std::thread::Builder::new().name("sqlite-writer".into()).spawn(move || {
-            let mut batch = Vec::new();
+            let (mut batch, mut crowded_until, mut next_turn) = (Vec::new(), Instant::now(), Instant::now());
             while queue.blocking_recv_many(&mut batch, MAX_BATCH) > 0 {
-                if batch.len() < MAX_BATCH && batch.iter().all(|(pace, _)| *pace == Pace::Unhurried) {
-                    std::thread::sleep(LINGER);
+                let wait = match batch.iter().all(|(pace, _)| *pace == Pace::Unhurried) {
+                    true => LINGER,
+                    false => next_turn.min(crowded_until).saturating_duration_since(Instant::now()),
+                };
+                if batch.len() < MAX_BATCH && !wait.is_zero() {
+                    std::thread::sleep(wait);
                     batch.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH));
+                }
+                next_turn = Instant::now() + CROWDED_SPACING;
+                if batch.len() >= CROWD {
+                    crowded_until = Instant::now() + CROWDED_FOR;
                 }
                 if let Err(error) = commit(&mut connection, batch.drain(..).map(|(_, job)| job)) {
                     tracing::error!(%error, "the database refused a write");
