@@ -20,10 +20,15 @@ export async function scoped(work) {
   }
 }
 
-/** The median of a number, or of each field of an object. Each round has a scope of its own. */
+/** Each round has a scope of its own. */
 export async function medianOf(rounds, measure) {
   const results = [];
   for (let round = 0; round < rounds; round++) results.push(await scoped(measure));
+  return medians(results);
+}
+
+/** The median of numbers, or of each field of objects. */
+export function medians(results) {
   if (typeof results[0] === "number") return median(results);
   return Object.fromEntries(
     Object.keys(results[0]).map((key) => [key, median(results.map((result) => result[key]))]),
