@@ -41,6 +41,12 @@ async function startAnswer({ mock, client, farStream }) {
   return { reply, accepted };
 }
 
+/** The signal takes effect only once a thread is scheduled to take it, and the others run until then. */
+async function pause({ pid }) {
+  process.kill(pid, "SIGSTOP");
+  await until(() => execFileSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).includes("T"));
+}
+
 describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, () => {
   let postgres;
   before(async () => {
@@ -177,7 +183,7 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
     const nodes = await cluster(t, database);
     const { reply } = await startAnswer(nodes);
     await nodes.other.kill();
-    process.kill(nodes.relay.pid, "SIGSTOP");
+    await pause(nodes.relay);
     reply.release();
     const liveLeases = "SELECT count(*) FROM chat_leases WHERE expires_at > now()";
     await until(async () => (await sleep(500)) ?? (await postgres.sql(liveLeases, database)) === "0");
