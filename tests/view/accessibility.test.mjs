@@ -141,7 +141,7 @@ for (const [zoom, width, height] of [
   [400, 320, 256],
 ]) {
   test(`zoomed to ${zoom}%, nothing scrolls sideways and Tab reaches every control in view`, async (t) => {
-    const { page, log, button } = await openStage(t, browser, {
+    const { page, log, button, frames } = await openStage(t, browser, {
       viewport: { width, height },
       reducedMotion: "reduce",
       entities: [message("u", "long".repeat(60), "user"), ...scenes.trouble],
@@ -152,6 +152,8 @@ for (const [zoom, width, height] of [
     const reached = [];
     while (reached.at(-1) !== "Message" && reached.length < 30) {
       await page.keyboard.press("Tab");
+      // Tab scrolls, and Jump to latest comes or goes with the next frame.
+      await frames();
       const [name, inView] = await page.locator("[part=panel] :focus").evaluate((element) => {
         const { x, y, width, height } = element.getBoundingClientRect();
         const onTop = element.getRootNode().elementFromPoint(x + width / 2, y + height / 2);

@@ -155,6 +155,18 @@ test("it follows a stream until the reader scrolls up, then stays still, and nev
   assert.equal(await page.evaluate(() => scrollY), 0);
 });
 
+test("Jump to latest hands the focus to the conversation when scrolling makes it go", async (t) => {
+  const { page, log, button } = await openStage(t, browser, { entities: history });
+  await log.getByText("Line 20").waitFor();
+  await until(async () => (await distanceToEnd(log)) < 2);
+  await log.hover();
+  await page.mouse.wheel(0, -300);
+  await button("Jump to latest").focus();
+  await page.mouse.wheel(0, 1000);
+  await button("Jump to latest").waitFor({ state: "hidden" });
+  assert.ok(await isFocused(log));
+});
+
 test("when the page replaces its body and mounts again, the draft and the place at the end are kept", async (t) => {
   const { page, log, input, button } = await openStage(t, browser, {
     entities: history,

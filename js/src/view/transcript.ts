@@ -55,6 +55,8 @@ export function createTranscript(view: ViewContext, events: TranscriptEvents): T
   });
   jump.hidden = true;
   const jumpToLatest = followEnd(log, content, signal, (following) => {
+    // Hidden, it would drop the keyboard's focus out of the chat.
+    if (host.root.activeElement === jump) log.focus({ preventScroll: true });
     jump.hidden = following;
   });
   const showWelcome = whenChanged((empty: boolean, text: string) => {
