@@ -6,8 +6,8 @@ mod postgres;
 use std::time::Duration;
 
 use chat_relay::store::{
-    Append, Database, Delivery, Lease, LogId, PostgresSettings, Selection, SessionKey, Store, StoreError,
-    StoredEvent, StoredFile,
+    Append, Database, Delivery, Lease, Log, LogId, PostgresSettings, Selection, SessionKey, Store,
+    StoreError, StoredEvent, StoredFile,
 };
 use futures::future::join_all;
 
@@ -88,6 +88,25 @@ async fn of_writers_at_the_same_head_one_wins(store: &dyn Store) {
     assert_eq!(ordinals(store, &key, 0).await, [1, 2, 3]);
 }
 
+async fn sessions_that_are_written_and_read_at_once_each_get_their_own(store: &dyn Store) {
+    let keys = Vec::from_iter((0..300).rev().map(|number| key("crowd", &number.to_string())));
+    let length = |index: usize| 1 + index as u64 % 5;
+    let events = |index| Vec::from_iter((1..=length(index)).map(|ordinal| event(ordinal, None)));
+    let exists = |index: usize| !index.is_multiple_of(7);
+    let logs = join_all(keys.iter().enumerate().map(|(index, key)| {
+        store.append(Append { events: events(index), ..next(key, (!exists(index)).then_some(LogId(0)), 0) })
+    }))
+    .await;
+    let after = |index: usize| index % 3;
+    let loads =
+        join_all(keys.iter().enumerate().map(|(index, key)| store.load(key, after(index) as u64))).await;
+    for (index, (log, loaded)) in logs.into_iter().zip(loads).enumerate() {
+        assert_eq!(log.is_ok(), exists(index));
+        let events = events(index).into_iter().skip(after(index)).collect();
+        assert_eq!(loaded.unwrap(), log.ok().map(|id| Log { id, events }));
+    }
+}
+
 async fn a_finished_message_drops_its_own_deltas_only(store: &dyn Store) {
     let key = key("compactor", "s");
     let events = vec![event(1, None), event(2, None), event(3, Some(1)), event(4, Some(2))];
@@ -157,9 +176,9 @@ async fn usage_adds_up_by_day_and_account(store: &dyn Store) {
     let mut totals = join_all(charges).await;
     totals.sort();
     assert_eq!(totals, Vec::from_iter((1..=10).map(|count| [count * 100; 2])));
-    store.charge(7, &accounts[1..2], -50).await.unwrap();
-    assert_eq!(store.charge(7, &accounts, 0).await.unwrap(), [1000, 950, 0]);
-    store.charge(8, &accounts, 1).await.unwrap();
+    let in_turn = [(7, &accounts[1..2], -50), (8, &accounts, 1), (7, &accounts, 0)];
+    let totals = join_all(in_turn.map(|(day, accounts, tokens)| store.charge(day, accounts, tokens))).await;
+    assert_eq!(totals, [Ok(vec![950]), Ok(vec![1, 1, 1]), Ok(vec![1000, 950, 0])]);
     assert_eq!(store.usage(7, &accounts).await.unwrap(), [1000, 950, 0]);
     store.forget_usage(8).await.unwrap();
     assert_eq!(store.usage(7, &accounts).await.unwrap(), [0, 0, 0]);
@@ -189,6 +208,7 @@ async fn meets_the_contract(database: &Database) {
     events_come_back_unchanged_and_only_to_their_key(store).await;
     only_files_that_no_message_named_are_forgotten(store).await;
     of_writers_at_the_same_head_one_wins(store).await;
+    sessions_that_are_written_and_read_at_once_each_get_their_own(store).await;
     a_finished_message_drops_its_own_deltas_only(store).await;
     a_long_run_of_deltas_keeps_its_order_until_its_message_ends(store).await;
     sessions_are_selected_latest_first(store).await;

@@ -2,10 +2,11 @@
 //!
 //! Every operation is one statement, so no relay ever holds a transaction open.
 
+mod batches;
 mod connect;
 mod files;
+mod jobs;
 mod wakeups;
-mod writer;
 
 use std::sync::Arc;
 
@@ -13,13 +14,14 @@ use async_trait::async_trait;
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
+use self::batches::{Batches, Job};
 pub use self::connect::PostgresSettings;
 use self::connect::{Connections, unavailable};
+use self::jobs::{Charge, Load};
 use self::wakeups::Wakeups;
-use self::writer::Writer;
 use super::{
     Append, Cluster, Delivery, Log, LogId, Moved, Position, Selection, SessionKey, SessionSummary, Store,
-    StoreError, StoredEvent, filter_sql,
+    StoreError, filter_sql,
 };
 
 /// How long work outlives its relay before another ends or resumes it.
@@ -27,7 +29,9 @@ const LEASE: &str = "10 seconds";
 
 pub struct Postgres {
     connections: Connections,
-    writer: Writer,
+    appends: Batches<Append>,
+    catch_ups: Batches<Load>,
+    charges: Batches<Charge>,
     peers: Arc<Peers>,
 }
 
@@ -43,7 +47,13 @@ impl Postgres {
             Connections::open(settings, tls.clone()).await.map_err(|error| unavailable(&*error))?;
         let wakeups = Wakeups::start(connections.clone(), settings.clone(), tls);
         let peers = Arc::new(Peers { connections: connections.clone(), wakeups });
-        Ok(Self { writer: Writer::start(connections.clone()), connections, peers })
+        Ok(Self {
+            appends: Batches::start(connections.clone()),
+            catch_ups: Batches::start(connections.clone()),
+            charges: Batches::start(connections.clone()),
+            connections,
+            peers,
+        })
     }
 
     async fn query_selection(
@@ -60,22 +70,17 @@ impl Postgres {
 #[async_trait]
 impl Store for Postgres {
     async fn load(&self, key: &SessionKey, after: u64) -> Result<Option<Log>, StoreError> {
-        let sql = "SELECT id, ordinal, delta_of, body FROM chat_sessions LEFT JOIN chat_events ON session = id AND ordinal > $4
-                   WHERE app = $1 AND principal = $2 AND name = $3 ORDER BY ordinal";
-        let rows = self
-            .connections
-            .query(sql, &[&key.app, &key.principal, &key.session_id, &(after as i64)])
-            .await?;
-        let events = rows.iter().filter_map(|row| {
-            let number = |column: usize| row.get::<_, Option<i64>>(column).map(i64::cast_unsigned);
-            Some(StoredEvent { ordinal: number(1)?, delta_of: number(2), body: row.get(3) })
-        });
-        Ok(rows.first().map(|row| Log { id: LogId(row.get(0)), events: events.collect() }))
+        let load = Load { key: key.clone(), after };
+        match after {
+            // A whole log may be long, and would hold up the answers that this relay follows.
+            0 => Ok(Load::run(&self.connections, vec![load]).await?.remove(0)),
+            _ => self.catch_ups.run(load).await,
+        }
     }
 
     async fn append(&self, append: Append) -> Result<LogId, StoreError> {
         let key = append.key.clone();
-        self.writer.append(append).await.inspect(|_| self.peers.wakeups.send(key))
+        self.appends.run(append).await?.inspect(|_| self.peers.wakeups.send(key))
     }
 
     async fn list(&self, selection: Selection) -> Result<Vec<SessionSummary>, StoreError> {
@@ -131,13 +136,7 @@ impl Store for Postgres {
     }
 
     async fn charge(&self, day: u32, accounts: &[String], tokens: i64) -> Result<Vec<i64>, StoreError> {
-        let sql = "WITH charged AS (
-                     INSERT INTO chat_usage SELECT $1, name, $3 FROM unnest($2::text[]) AS name ORDER BY name
-                     ON CONFLICT (day, account) DO UPDATE SET tokens = chat_usage.tokens + excluded.tokens
-                     RETURNING account, tokens)
-                   SELECT tokens FROM charged ORDER BY array_position($2::text[], account)";
-        let rows = self.connections.query(sql, &[&(day as i32), &accounts, &tokens]).await?;
-        Ok(rows.iter().map(|row| row.get(0)).collect())
+        self.charges.run(Charge { day: day as i32, accounts: accounts.to_vec(), tokens }).await
     }
 
     /// Old leases go with it.
@@ -187,9 +186,7 @@ impl Cluster for Peers {
     async fn positions(&self, keys: &[SessionKey]) -> Result<Vec<Position>, StoreError> {
         let sql = "SELECT id, head FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY AS asked (app, principal, name, place)
                    LEFT JOIN chat_sessions USING (app, principal, name) ORDER BY place";
-        let column = |field: fn(&SessionKey) -> &String| keys.iter().map(field).collect::<Vec<_>>();
-        let (apps, principals, names) =
-            (column(|key| &key.app), column(|key| &key.principal), column(|key| &key.session_id));
+        let [apps, principals, names] = key_columns(keys.iter());
         let position = |row: &Row| Some((LogId(row.get::<_, Option<i64>>(0)?), row.get::<_, i64>(1) as u64));
         Ok(self.connections.query(sql, &[&apps, &principals, &names]).await?.iter().map(position).collect())
     }
@@ -213,4 +210,9 @@ impl Cluster for Peers {
 
 fn key(row: &Row) -> SessionKey {
     SessionKey { app: row.get(0), principal: row.get(1), session_id: row.get(2) }
+}
+
+/// The apps, principals and names, to pass to `unnest`.
+fn key_columns<'a>(keys: impl Iterator<Item = &'a SessionKey>) -> [Vec<&'a String>; 3] {
+    keys.map(|key| (&key.app, &key.principal, &key.session_id)).collect::<(Vec<_>, Vec<_>, Vec<_>)>().into()
 }
