@@ -143,6 +143,20 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
     await until(() => farMember.messages.length === 0);
   });
 
+  test("an answer goes on when its guest signs in on the other relay, and the guest token loses it", async (t) => {
+    const nodes = await fresh(t, { config: HOST_AUTH });
+    const { client, stream, other, user } = nodes;
+    const { reply, accepted } = await startAnswer(nodes);
+    const member = user("7").with({}, other);
+    assert.equal((await member.request("POST", "/visitors/claim", { token: client.token })).status, 204);
+    await stream.closed();
+    const signedIn = await member.follow();
+    reply.release();
+    await signedIn.settled(accepted);
+    assert.deepEqual(signedIn.transcript, ["user: hi", "assistant: Seen unseen"]);
+    assert.deepEqual([(await client.snapshot()).entities, await client.sessions()], [[], []]);
+  });
+
   test("killing the relay that runs a turn ends it within 20 s, with nothing seen lost", async (t) => {
     const nodes = await fresh(t);
     const { accepted } = await startAnswer(nodes);

@@ -100,6 +100,15 @@ impl Rooms {
             .map(|(key, _)| key.clone())
     }
 
+    /// Moves a session's door. Returns what its room, and one that it displaces, must be told.
+    fn relocate(&self, Moved { from, to }: Moved) -> Vec<(Door, Request)> {
+        let mut rooms = self.lock();
+        let (moved, displaced) = (rooms.remove(&from), rooms.remove(&to));
+        rooms.extend(moved.clone().map(|door| (to.clone(), door)));
+        let rekey = moved.map(|door| (door, Request::Rekey(to)));
+        rekey.into_iter().chain(displaced.map(|door| (door, Request::Close))).collect()
+    }
+
     fn remove_if_closed(&self, key: &SessionKey) {
         let mut rooms = self.lock();
         if rooms.get(key).is_some_and(|door| door.mailbox.is_closed()) {
@@ -138,21 +147,20 @@ pub async fn erase(shared: &Arc<Shared>, selection: Selection) -> Result<usize, 
     Ok(erased.len())
 }
 
-/// Gives one principal's sessions to another. An answer that is running on this relay goes on.
+/// Gives one principal's sessions to another. An answer that is running goes on.
 pub async fn transfer(shared: &Arc<Shared>, from: &str, to: &str) -> Result<(), Refusal> {
-    let (under_way, mut letters) = (shared.rooms.transfers.read().await, Vec::new());
-    for Moved { from, to } in shared.store.transfer(from, to).await? {
-        let mut rooms = shared.rooms.lock();
-        let (moved, displaced) = (rooms.remove(&from), rooms.remove(&to));
-        rooms.extend(moved.clone().map(|door| (to.clone(), door)));
-        letters.extend(moved.map(|door| (door, Request::Rekey(to))));
-        letters.extend(displaced.map(|door| (door, Request::Close)));
-    }
+    let under_way = shared.rooms.transfers.read().await;
+    let moves = shared.store.transfer(from, to).await?;
+    let letters = moves.into_iter().flat_map(|moved| shared.rooms.relocate(moved)).collect();
     drop(under_way);
+    deliver(letters).await;
+    Ok(())
+}
+
+async fn deliver(letters: Vec<(Door, Request)>) {
     for (door, request) in letters {
         door.send(request).await;
     }
-    Ok(())
 }
 
 async fn ask<T>(

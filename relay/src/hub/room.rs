@@ -14,10 +14,10 @@ use super::audience::{Audience, encode_frame};
 use super::crew::Crew;
 use super::journal::Journal;
 use super::seating::Seating;
-use super::{Door, Request, Sign, admission};
+use super::{Door, Request, Sign, admission, deliver};
 use crate::relay::Shared;
 use crate::session::{Commit, Env, Input, Presence};
-use crate::store::{SessionKey, StoreError};
+use crate::store::{Moved, SessionKey, StoreError};
 use crate::{Profile, Refusal, clock, handoff};
 
 /// Long enough to outlast a page load.
@@ -129,7 +129,10 @@ impl Room {
                 answer.send(joined).ok();
             }
             Request::CatchUp(answer) => {
-                self.catch_up().await?;
+                if !self.apply_news().await? {
+                    self.follow_transfer_by_peer().await?;
+                    self.reload().await?;
+                }
                 // A relay that was shutting down may have left messages queued.
                 self.drive(&Input::Tick).await?;
                 answer.map(|answer| answer.send(Ok(())));
@@ -139,8 +142,7 @@ impl Room {
                 self.recover().await?;
             }
             Request::Rekey(key) => {
-                self.audience.cut_off_all();
-                self.key = key;
+                self.rekey(key);
                 self.open().await?;
             }
             Request::Close => return Err(Refusal::unavailable("The conversation has moved.")),
@@ -228,12 +230,36 @@ impl Room {
 
     async fn catch_up(&mut self) -> Result<(), Refusal> {
         let profile = self.profile()?;
-        match self.journal.catch_up(&*self.shared.store, &self.key).await.map_err(|error| self.fail(error))? {
-            Some(shown) => self.publish(&shown),
-            None => self.reload().await?,
+        if !self.apply_news().await? {
+            self.reload().await?;
         }
         self.follow(&profile);
         Ok(())
+    }
+
+    /// Shows what others have appended. False if the key no longer leads to this log.
+    async fn apply_news(&mut self) -> Result<bool, Refusal> {
+        let news = self.journal.catch_up(&*self.shared.store, &self.key).await;
+        Ok(news.map_err(|error| self.fail(error))?.map(|shown| self.publish(&shown)).is_some())
+    }
+
+    /// Takes running work along with a session that another relay has given to a user who signed in.
+    /// Never for a client's request: the guest who made it has lost the session.
+    async fn follow_transfer_by_peer(&mut self) -> Result<(), Refusal> {
+        let cluster = self.shared.cluster.clone().filter(|_| !self.crew.is_idle());
+        let Some((cluster, (log, _))) = cluster.zip(self.journal.position()) else { return Ok(()) };
+        let Some(to) = cluster.key_of(log).await.map_err(|error| self.fail(error))? else { return Ok(()) };
+        // If the transfer was this relay's own, the door has moved with it.
+        if self.shared.rooms.settled_key(&self.door).await.as_ref() == Some(&self.key) {
+            // One letter is for this room, whose mailbox may be full.
+            tokio::spawn(deliver(self.shared.rooms.relocate(Moved { from: self.key.clone(), to })));
+        }
+        Ok(())
+    }
+
+    fn rekey(&mut self, key: SessionKey) {
+        self.audience.cut_off_all();
+        self.key = key;
     }
 
     async fn reload(&mut self) -> Result<(), Refusal> {
@@ -244,8 +270,7 @@ impl Room {
             // It may only have been transferred, with word of that still on its way.
             if let Some(key) = self.shared.rooms.settled_key(&self.door).await.filter(|key| *key != self.key)
             {
-                self.audience.cut_off_all();
-                self.key = key;
+                self.rekey(key);
                 return Box::pin(self.reload()).await;
             }
             self.crew.renew();

@@ -182,6 +182,8 @@ pub trait Store: Files + Send + Sync {
 #[async_trait]
 pub trait Cluster: Send + Sync {
     async fn positions(&self, keys: &[SessionKey]) -> Result<Vec<Position>, StoreError>;
+    /// Whose that log is now. `None` if it has been erased.
+    async fn key_of(&self, log: LogId) -> Result<Option<SessionKey>, StoreError>;
     /// Waits for word that other relays changed some sessions. Word may be lost, so also poll `positions`.
     async fn changed(&self) -> Vec<SessionKey>;
     /// Extends those of the leases that are still live, by the database's clock.

@@ -191,6 +191,11 @@ impl Cluster for Peers {
         Ok(self.connections.query(sql, &[&apps, &principals, &names]).await?.iter().map(position).collect())
     }
 
+    async fn key_of(&self, log: LogId) -> Result<Option<SessionKey>, StoreError> {
+        let sql = "SELECT app, principal, name FROM chat_sessions WHERE id = $1";
+        Ok(self.connections.query(sql, &[&log.0]).await?.first().map(key))
+    }
+
     async fn changed(&self) -> Vec<SessionKey> {
         self.wakeups.receive().await
     }
