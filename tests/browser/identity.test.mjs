@@ -161,23 +161,22 @@ async function afterAda(t, options) {
   return set;
 }
 
-test("while the token function fails nothing is sent or shown, and the message is kept for the next user to judge", async (t) => {
+test("while the token function fails nothing is sent or shown, and the next user cannot read what was written meanwhile", async (t) => {
   const { page, relay } = await afterAda(t);
   await page.evaluate(() => overlay.listConversations());
-  await page.evaluate(() => {
-    localStorage.jwt = "broken";
-    overlay.send("from bob");
-  });
+  await signIn(page, "broken");
+  await composer(page).fill("a secret");
+  await composer(page).press("Enter");
   const state = await stateWhen(page, (state) => state.connection === "signed-out");
   assert.deepEqual([state.timeline, state.conversations, state.outbox[0].status], [[], [], "waiting"]);
   assert.match(state.errors[0].message, /`token` function failed: the session has ended/);
 
   await signIn(page, hostToken("bob"));
-  await page.getByRole("button", { name: "Edit", exact: true }).click();
-  await stateWhen(page, (state) => state.hydrated);
-  await composer(page).press("Enter");
-  assert.deepEqual(textsOf(await answered(page, "OK")), ["from bob", "OK"]);
-  assert.doesNotMatch(await conversationsOf(relay, "ada"), /bob/);
+  await page.getByText("Not sent.").waitFor();
+  assert.deepEqual((await stateWhen(page, (state) => state.hydrated)).outbox, []);
+  assert.equal(await composer(page).inputValue(), "");
+  assert.doesNotMatch(await storedIn(page), /secret/);
+  for (const user of ["ada", "bob"]) assert.doesNotMatch(await conversationsOf(relay, user), /secret/);
 });
 
 test("offline, where the token function fails, the conversation stays and a message goes afterwards", async (t) => {

@@ -21,7 +21,8 @@ export function createInput(view: ViewContext, onSend: () => void): Input {
       // A refused message stays in the outbox, which says why. One that never got there goes back in the box.
       if (/^(CANCELLED|INTERRUPTED|DESTROYED)$/.test(code)) return;
       if (overlay.getState().outbox.some((entry) => entry.text === text)) return;
-      composer.insert(text);
+      // After a change of user, the words may be the last one's.
+      if (code !== "USER_CHANGED") composer.insert(text);
       view.toast(view.strings.notSent);
     });
   };

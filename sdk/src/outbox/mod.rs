@@ -113,21 +113,22 @@ impl Outbox {
     }
 
     /// The person has changed. What was held since the number `since` is the new one's. An earlier message
-    /// could be either's, so it is neither sent nor dropped: it stays in this page, as failed.
+    /// could be either's, so the new one must not read it, but is told that it was not sent.
     /// With `u32::MAX`, nothing stays.
     pub fn clear(&mut self, since: u32, reason: &Failure, out: &mut Output) {
-        for mut entry in std::mem::take(self).entries {
+        for entry in std::mem::take(self).entries {
             // One that names a conversation names the last person's. Another tab's is for that tab to judge.
-            let is_own = entry.client == out.config.client_id;
-            if entry.held <= since || !entry.session.is_empty() || !is_own {
+            let may_be_theirs = entry.held != 0
+                && since != u32::MAX
+                && entry.session.is_empty()
+                && entry.client == out.config.client_id;
+            if may_be_theirs && entry.held > since {
+                self.insert(entry);
+            } else if may_be_theirs && entry.name == SUBMIT {
+                out.reject(&entry.id, &failure("USER_CHANGED", &[&reason.message]));
+            } else {
                 out.reject(&entry.id, reason);
-                if entry.held == 0 || entry.name != SUBMIT || since == u32::MAX || !is_own {
-                    continue;
-                }
-                (entry.failure, entry.held, entry.shared) = (Some(reason.clone()), 0, false);
-                entry.session.clear();
             }
-            self.insert(entry);
         }
         self.changed = true;
     }

@@ -75,7 +75,7 @@ fn an_answer_to_a_question_from_before_a_message_does_not_vouch_for_it() {
 }
 
 #[test]
-fn a_message_that_could_be_either_users_is_kept_unsent_and_unstored_unless_the_page_resets() {
+fn a_message_that_could_be_either_users_is_neither_sent_nor_shown_nor_stored() {
     for resets in [false, true] {
         let mut world = after_ada(Host::Throws);
         world.submit(0, "whose?");
@@ -86,7 +86,7 @@ fn a_message_that_could_be_either_users_is_kept_unsent_and_unstored_unless_the_p
         world.submit(0, "mine");
         world.pass(60_000);
         assert_eq!(delivered(&world), ["bob: mine"]);
-        assert_eq!(listed(&world)[0]["status"] == "failed", !resets);
+        assert!(!listed(&world).to_string().contains("whose?"));
         assert!(world.records.values().all(|record| !record.contains("whose?")));
     }
 }
@@ -135,7 +135,7 @@ fn a_message_written_offline_in_another_tab_never_goes_as_the_next_user() {
     world.pass(60_000);
     assert_eq!(delivered(&world), [""; 0]);
     assert_eq!(world.notices(1, "outbox").pop().unwrap(), json!([]));
-    assert_eq!(listed(&world)[0]["status"], "failed");
+    assert_eq!(listed(&world), json!([]));
 }
 
 #[test]
