@@ -67,6 +67,30 @@ test("a proposal adds up exactly, in the page's language", async (t) => {
   assert.match(await log.getByRole("definition").textContent(), /^\+1\.234,105\sKWD$/);
 });
 
+test("a long comparison has every row, with each value under its product", async (t) => {
+  const { products } = samples["compare-table"];
+  const rows = Array.from({ length: 205 }, (_, row) => ({
+    label: `Feature ${row}`,
+    values: products.map((_, column) => `${row}/${column}`),
+  }));
+  const { page, log } = await open(t, { "compare-table": { products, rows } });
+  await ask(page, "compare-table");
+  await log.getByText("Feature 204").waitFor();
+  assert.deepEqual(
+    await log.getByText(/^Feature/).allTextContents(),
+    rows.map(({ label }) => label),
+  );
+  for (const column of products.keys()) {
+    const cell = log.getByRole("cell", { name: `100/${column}`, exact: true });
+    await cell.scrollIntoViewIfNeeded();
+    const [head, value] = [
+      await log.getByRole("columnheader").nth(column).boundingBox(),
+      await cell.boundingBox(),
+    ];
+    assert.deepEqual([value.x, value.width], [head.x, head.width]);
+  }
+});
+
 test("a price given as a float is never shown", async (t) => {
   const product = { ...samples["product-card"].product, price: { amount: 49.99, currency: "USD" } };
   const { page, log } = await open(t, { "product-card": { product } });

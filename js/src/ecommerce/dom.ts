@@ -45,7 +45,7 @@ export function icon(name: IconName): SVGElement {
   const namespace = "http://www.w3.org/2000/svg";
   const svg = document.createElementNS(namespace, "svg");
   svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("class", "shop-icon");
+  svg.setAttribute("class", name === "left" || name === "right" ? "shop-icon shop-pointing" : "shop-icon");
   svg.setAttribute("aria-hidden", "true");
   svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", outlines[name]);
   return svg;

@@ -94,10 +94,10 @@ export function sums(rows: readonly (readonly [label: string, value: string])[])
 }
 
 /** A table that scrolls sideways when it must, by keyboard too. */
-export function scrollingTable(label: string, head: HTMLElement[], ...body: HTMLElement[]): HTMLElement {
+export function scrollingTable(label: string, head: HTMLElement[], ...sections: HTMLElement[]): HTMLElement {
   return h(
     "div.shop-table",
     { role: "group", "aria-label": label, tabindex: "0" },
-    h("table", h("thead", h("tr", head)), h("tbody", body)),
+    h("table", h("thead", h("tr", head)), sections),
   );
 }

@@ -21,7 +21,7 @@ async function setUp() {
     const payload = { id: `table-${++ordinal}`, widget, version, status: "ready", props };
     stream.onEvent({ eventOrdinal: `${ordinal}`, name: "widget.upsert", payload });
     return whenShown(
-      "tbody tr:nth-last-child(2) th",
+      "tbody:last-of-type tr:last-child th",
       (label) => label.textContent === props.rows.at(-1).label,
     );
   };

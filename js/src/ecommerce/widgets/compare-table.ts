@@ -6,6 +6,9 @@ import { picture, price, scrollingTable, title } from "../parts.ts";
 import { list, type Product, productSchema, record, text } from "../shapes.ts";
 import type { Canvas, Design } from "../widget.ts";
 
+/** Rows sit in sections, so that layout skips those of a long table that are out of view. */
+const SECTION_ROWS = 20;
+
 type Cell = string | boolean | null;
 
 export interface CompareTableProps {
@@ -15,7 +18,9 @@ export interface CompareTableProps {
 }
 
 function cell({ strings }: Canvas, value: Cell | undefined): Child {
-  if (typeof value !== "boolean") return value ?? "–";
+  // Isolated, or a right-to-left page would turn "480 g" into "g 480".
+  if (typeof value === "string") return h("bdi", value);
+  if (typeof value !== "boolean") return "–";
   return value
     ? h("span.shop-yes", icon("check"), strings.yes)
     : h("span.shop-no", icon("cross"), strings.no);
@@ -42,9 +47,13 @@ export const compareTable: Design<CompareTableProps> = {
     ): HTMLElement =>
       h(
         "tr",
-        label ? h("th", { scope: "row" }, h("span", label)) : h("td"),
+        label ? h("th", { scope: "row" }, label) : h("td"),
         products.map((product, index) => h("td", content(product, index))),
       );
+    const features = rows.map(({ label, values }) => row(label, (_, index) => cell(canvas, values[index])));
+    const sections = Array.from({ length: Math.ceil(rows.length / SECTION_ROWS) }, (_, index) =>
+      h("tbody", features.slice(index * SECTION_ROWS, (index + 1) * SECTION_ROWS)),
+    );
     const table = scrollingTable(
       strings.comparison,
       [
@@ -53,10 +62,17 @@ export const compareTable: Design<CompareTableProps> = {
           h("th", { scope: "col" }, picture(canvas, product.image), title(canvas, product)),
         ),
       ],
-      row(strings.price, (product) => price(canvas, product)),
-      ...rows.map(({ label, values }) => row(label, (_, index) => cell(canvas, values[index]))),
-      row(undefined, (product) => buyButton(product, true)),
+      h(
+        "tbody",
+        row(strings.price, (product) => price(canvas, product)),
+      ),
+      ...sections,
+      h(
+        "tfoot",
+        row(undefined, (product) => buyButton(product, true)),
+      ),
     );
+    table.style.setProperty("--_columns", `${products.length}`);
     return h("div.chat-card.shop-compare", table, note);
   },
 };

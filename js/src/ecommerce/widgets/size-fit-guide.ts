@@ -44,7 +44,7 @@ export const sizeFitGuide: Design<SizeFitGuideProps> = {
       scrollingTable(
         `${strings.sizeGuide}: ${title}`,
         columns.map((column) => h("th", { scope: "col" }, column)),
-        ...rows.map(row),
+        h("tbody", rows.map(row)),
       ),
     );
   },
