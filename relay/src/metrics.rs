@@ -37,6 +37,7 @@ pub struct Metrics {
     pub server_tool_seconds: Histogram,
     pub streams: Gauge,
     pub sessions: Gauge,
+    pub resting_sessions: Gauge,
     pub busy_sessions: Gauge,
 }
 
@@ -73,7 +74,12 @@ impl Default for Metrics {
                 timings(0.005)
             ),
             streams: register!("streams", "Open sockets and event streams", Gauge::default()),
-            sessions: register!("sessions", "Sessions in memory", Gauge::default()),
+            sessions: register!("sessions", "Sessions that are in use or followed", Gauge::default()),
+            resting_sessions: register!(
+                "resting_sessions",
+                "Sessions that are followed, but not in memory",
+                Gauge::default()
+            ),
             busy_sessions: register!(
                 "busy_sessions",
                 "Sessions with a model request or a server tool under way",

@@ -3,33 +3,19 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chown, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startPostgres, withoutPostgres } from "../support/postgres.mjs";
-import { startRelay } from "../support/relay.mjs";
 import { until } from "../support/until.mjs";
-import {
-  assertRefused,
-  calling,
-  HOOK_SECRET,
-  HOST_AUTH,
-  HOST_SECRET,
-  hang,
-  READ_ONLY,
-  stage,
-} from "./stage.mjs";
+import { assertRefused, calling, HOST_AUTH, hang, READ_ONLY, secondRelay, stage } from "./stage.mjs";
 
 /** `client` and `stream` are on the first relay; `far` and `farStream` are the same page on the second. */
 async function cluster(t, database, { config = "", ...options } = {}) {
   const first = await stage(t, { config: `database = "${database}"\n${config}`, ...options });
-  const written = await readFile(join(first.relay.folder, "relay.toml"), "utf8");
-  const other = await startRelay(t, {
-    config: written.slice(written.indexOf("database =")),
-    env: { ...first.mock.env, HOST_SECRET, HOOK_SECRET },
-  });
+  const other = await secondRelay(t, first);
   const far = first.client.with({}, other);
   return { ...first, other, far, farStream: await far.follow() };
 }

@@ -73,6 +73,15 @@ export async function stage(
   };
 }
 
+/** One more relay with the config of a stage, which must begin with `database`. */
+export async function secondRelay(t, { relay, mock }) {
+  const written = await readFile(join(relay.folder, "relay.toml"), "utf8");
+  return startRelay(t, {
+    config: written.slice(written.indexOf("database =")),
+    env: { ...mock.env, HOST_SECRET, HOOK_SECRET, STAFF_KEY },
+  });
+}
+
 /** `run(body, response)` returns the JSON to answer with, or `undefined` to write the response itself. */
 export async function startHooks(t, tools) {
   const requests = [];

@@ -37,6 +37,7 @@ pub async fn metrics(State(shared): State<Arc<Shared>>, headers: HeaderMap) -> R
     check_key(&headers, shared.settings().config.metrics_key.as_deref(), "metrics")?;
     shared.metrics.streams.set(shared.sockets.total().into());
     shared.metrics.sessions.set(shared.rooms.count() as i64);
+    shared.metrics.resting_sessions.set(shared.rooms.count_resting() as i64);
     shared.metrics.busy_sessions.set(shared.busy_rooms.len() as i64);
     let content_type = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
     Ok((content_type, shared.metrics.encode()).into_response())

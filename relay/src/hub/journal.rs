@@ -18,14 +18,39 @@ pub struct Journal {
     has_title: bool,
     /// Deltas aside, since they are deleted again.
     pub stored_bytes: usize,
+    /// The head when it was last read whole.
+    loaded_head: u64,
+    /// While it rests, `session` is empty and this is the head that it had.
+    resting_head: Option<u64>,
 }
 
 impl Journal {
     pub async fn load(store: &dyn Store, key: &SessionKey) -> Result<Self, StoreError> {
         let Some(log) = store.load(key, 0).await? else { return Ok(Self::default()) };
         let mut journal = Self { log: Some(log.id), ..Self::default() };
-        log.events.iter().try_for_each(|stored| journal.replay(stored).map(drop))?;
+        journal.replay_whole(&log.events)?;
         Ok(journal)
+    }
+
+    pub fn is_as_loaded(&self) -> bool {
+        self.session.head() == self.loaded_head
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.resting_head.is_some()
+    }
+
+    /// Frees the session's memory. It must have no work, whose deltas would not be there to replay.
+    pub fn rest(&mut self) {
+        *self = Self { log: self.log, resting_head: Some(self.session.head()), ..Self::default() };
+    }
+
+    /// Brings the session back as its followers last saw it. It goes on resting if the log is no longer the same one.
+    pub async fn wake(&mut self, store: &dyn Store, key: &SessionKey) -> Result<(), StoreError> {
+        let log = store.load(key, 0).await?.filter(|log| Some(log.id) == self.log);
+        let Some((log, head)) = log.zip(self.resting_head) else { return Ok(()) };
+        self.resting_head = None;
+        self.replay_whole(&log.events[..log.events.partition_point(|stored| stored.ordinal <= head)])
     }
 
     pub fn position(&self) -> Position {
@@ -86,6 +111,12 @@ impl Journal {
         };
         self.stored_bytes += append.events.iter().map(lasting_bytes).sum::<usize>();
         self.log = Some(store.append(append).await?);
+        Ok(())
+    }
+
+    fn replay_whole(&mut self, events: &[StoredEvent]) -> Result<(), StoreError> {
+        events.iter().try_for_each(|stored| self.replay(stored).map(drop))?;
+        self.loaded_head = self.session.head();
         Ok(())
     }
 

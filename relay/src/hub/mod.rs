@@ -2,6 +2,7 @@
 //!
 //! A room opens on first use and closes when idle, or when it can no longer trust its state. A request
 //! that meets a closing room is sent again to a new one; commands are idempotent, so that is safe.
+//! An idle room that still has followers rests: it keeps them, and lets the session go until its next request.
 //! On a shared database, several relays may each have a room for the same session.
 
 mod admission;
@@ -63,6 +64,7 @@ struct Sign {
     owners: Vec<String>,
     /// The room's own name, while it has work.
     working_owner: Option<String>,
+    is_resting: bool,
 }
 
 impl Door {
@@ -85,6 +87,10 @@ pub struct Rooms {
 impl Rooms {
     pub fn count(&self) -> usize {
         self.lock().len()
+    }
+
+    pub fn count_resting(&self) -> usize {
+        self.lock().values().filter(|door| door.sign().is_resting).count()
     }
 
     fn lock(&self) -> MutexGuard<'_, HashMap<SessionKey, Door>> {

@@ -93,6 +93,15 @@ timeouts! {
         stage.command("chat.stop", Value::Null).await;
         when(async move { until("no room", async || stage.get("/metrics", SECRET).await.contains("chat_sessions 0")).await })
     };
+    so_does_one_that_a_page_only_follows: 30, "", "", |stage| {
+        let mut page = stage.request("GET /assistant/sessions/s1/events", &stage.token, "", 0).await;
+        page.read_u8().await.unwrap();
+        stage.command("chat.stop", Value::Null).await;
+        when(async move {
+            until("a rest", async || stage.get("/metrics", SECRET).await.contains("chat_resting_sessions 1")).await;
+            drop(page)
+        })
+    };
 
     a_model_gets_10_seconds_to_connect: 10, "", "", |stage| {
         spawn_local(last_word(stage.model("https")));

@@ -15,6 +15,13 @@ import { tokens } from "./texts.mjs";
 const SECRET = "a benchmark secret of more than thirty-two bytes";
 const agent = new Agent({ keepAlive: true });
 
+/** Rules for long conversations, where a model on the network would be sent the whole history for each reply. */
+export const ECHO = `pace_ms = 0
+  [[rule]]
+  pattern = '(?<text>.+)'
+  [[rule.step]]
+  text = "{{ match.text }}, replied."`;
+
 /** With `rules`, the scripted provider answers in place of `model`. */
 export function startBenchRelay(scope, model, { database, origins, rules } = {}) {
   const provider = rules
@@ -40,9 +47,12 @@ export async function post(url, body, headers) {
   return (await once(sending, "response"))[0];
 }
 
-/** A new user who follows a session on `relay`. `ask` resolves to the answer, and may post to another relay. */
-export async function joinRelay(scope, relay, socketOptions) {
-  const token = hostToken(SECRET, { sub: randomUUID() });
+/** A user, by default new, who follows a session on `relay`. `ask` resolves to the answer, and may post to another relay. */
+export async function joinRelay(
+  scope,
+  relay,
+  { token = hostToken(SECRET, { sub: randomUUID() }), ...socketOptions } = {},
+) {
   const headers = { authorization: `Bearer ${token}` };
   const socket = new WebSocket(`${relay.url.replace("http", "ws")}/ws`, { headers, ...socketOptions });
   scope.after(() => socket.terminate());

@@ -3,15 +3,8 @@
 import assert from "node:assert/strict";
 import { medianOf } from "../harness/measure.mjs";
 import { startShop } from "../harness/page.mjs";
-import { joinRelay } from "../harness/relay.mjs";
+import { ECHO, joinRelay } from "../harness/relay.mjs";
 import { writer } from "../harness/texts.mjs";
-
-/** A model on the network would be sent the whole history for each reply. */
-const ECHO = `pace_ms = 0
-  [[rule]]
-  pattern = '(?<text>.+)'
-  [[rule.step]]
-  text = "{{ match.text }}, replied."`;
 
 export default async function hydrate({ scope, browser, full }) {
   const { relay, visit } = await startShop(scope, browser, ECHO);

@@ -1,6 +1,8 @@
 //! Drives one session: input, commit, publish, start the work. In that order, so that whatever a client
 //! has seen, and whatever a tool has been asked to do, is on disk.
 
+mod reading;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,10 +16,10 @@ use super::audience::{Audience, encode_frame};
 use super::crew::Crew;
 use super::journal::Journal;
 use super::seating::Seating;
-use super::{Door, Request, Sign, admission, deliver};
+use super::{Door, Request, Sign, admission};
 use crate::relay::Shared;
 use crate::session::{Commit, Env, Input, Presence};
-use crate::store::{Moved, SessionKey, StoreError};
+use crate::store::{SessionKey, StoreError};
 use crate::{Profile, Refusal, clock, handoff};
 
 /// Long enough to outlast a page load.
@@ -71,11 +73,9 @@ impl Room {
         let alarm = tokio::time::sleep(IDLE_TIME);
         tokio::pin!(closing, alarm);
         loop {
-            let deadline = self
-                .profile()
-                .ok()
-                .and_then(|profile| self.journal.session.deadline(&profile, &self.presence));
-            let is_idle = deadline.is_none() && self.audience.is_empty() && self.crew.is_idle();
+            let deadline = self.deadline();
+            let is_idle =
+                deadline.is_none() && self.audience.is_empty() && self.crew.is_idle() || self.may_rest();
             if is_idle || deadline.is_some() {
                 alarm.as_mut().reset(Instant::now() + deadline.map_or(IDLE_TIME, clock::until));
             }
@@ -87,10 +87,17 @@ impl Room {
                 }
                 () = &mut alarm, if is_idle || deadline.is_some() => match deadline {
                     Some(_) => Some(Request::Report(Input::Tick)),
-                    None => return,
+                    None if self.audience.is_empty() => return,
+                    None => {
+                        self.rest();
+                        None
+                    }
                 },
                 () = &mut closing => return,
             };
+            if request.is_some() && self.journal.is_resting() {
+                self.failure = Box::pin(self.wake()).await.err();
+            }
             let outcome = match request {
                 // Nearly all are reports, and their future is far smaller than that of the others.
                 Some(Request::Report(input)) => Box::pin(self.drive(&input)).await.map(drop),
@@ -107,6 +114,10 @@ impl Room {
                 return;
             }
         }
+    }
+
+    fn deadline(&self) -> Option<u64> {
+        self.journal.session.deadline(&*self.profile().ok()?, &self.presence)
     }
 
     async fn answer(&mut self, request: Request) -> Result<(), Refusal> {
@@ -127,6 +138,10 @@ impl Room {
                     (encode_frame(Frame::Snapshot(snapshot)), self.audience.join(outlet))
                 });
                 answer.send(joined).ok();
+                // After a restart every open page subscribes at once, and few of them will write.
+                if self.journal.is_as_loaded() && self.may_rest() {
+                    self.rest();
+                }
             }
             Request::CatchUp(answer) => {
                 if !self.apply_news().await? {
@@ -223,65 +238,6 @@ impl Room {
         Ok(())
     }
 
-    /// Whoever asks may have seen later events on another relay.
-    async fn catch_up_with_peers(&mut self) -> Result<(), Refusal> {
-        if self.shared.cluster.is_some() { self.catch_up().await } else { Ok(()) }
-    }
-
-    async fn catch_up(&mut self) -> Result<(), Refusal> {
-        let profile = self.profile()?;
-        if !self.apply_news().await? {
-            self.reload().await?;
-        }
-        self.follow(&profile);
-        Ok(())
-    }
-
-    /// Shows what others have appended. False if the key no longer leads to this log.
-    async fn apply_news(&mut self) -> Result<bool, Refusal> {
-        let news = self.journal.catch_up(&*self.shared.store, &self.key).await;
-        Ok(news.map_err(|error| self.fail(error))?.map(|shown| self.publish(&shown)).is_some())
-    }
-
-    /// Takes running work along with a session that another relay has given to a user who signed in.
-    /// Never for a client's request: the guest who made it has lost the session.
-    async fn follow_transfer_by_peer(&mut self) -> Result<(), Refusal> {
-        let cluster = self.shared.cluster.clone().filter(|_| !self.crew.is_idle());
-        let Some((cluster, (log, _))) = cluster.zip(self.journal.position()) else { return Ok(()) };
-        let Some(to) = cluster.key_of(log).await.map_err(|error| self.fail(error))? else { return Ok(()) };
-        // If the transfer was this relay's own, the door has moved with it.
-        if self.shared.rooms.settled_key(&self.door).await.as_ref() == Some(&self.key) {
-            // One letter is for this room, whose mailbox may be full.
-            tokio::spawn(deliver(self.shared.rooms.relocate(Moved { from: self.key.clone(), to })));
-        }
-        Ok(())
-    }
-
-    fn rekey(&mut self, key: SessionKey) {
-        self.audience.cut_off_all();
-        self.key = key;
-    }
-
-    async fn reload(&mut self) -> Result<(), Refusal> {
-        let loaded = Journal::load(&*self.shared.store, &self.key).await.map_err(|error| self.fail(error))?;
-        let log = |journal: &Journal| journal.position().map(|(log, _)| log);
-        // A new log counts its ordinals afresh, and ids are made from them.
-        if log(&self.journal).is_some() && log(&self.journal) != log(&loaded) {
-            // It may only have been transferred, with word of that still on its way.
-            if let Some(key) = self.shared.rooms.settled_key(&self.door).await.filter(|key| *key != self.key)
-            {
-                self.rekey(key);
-                return Box::pin(self.reload()).await;
-            }
-            self.crew.renew();
-        }
-        self.journal = loaded;
-        if !self.audience.is_empty() {
-            self.audience.publish([encode_frame(Frame::Snapshot(self.snapshot()?))].into_iter());
-        }
-        Ok(())
-    }
-
     fn publish(&self, ui_events: &[(u64, UiEvent)]) {
         if self.journal.session.needs_snapshot(ui_events) {
             return self.audience.publish(self.snapshot().into_iter().map(Frame::Snapshot).map(encode_frame));
@@ -295,8 +251,12 @@ impl Room {
         self.crew.follow(&self.journal.session, &self.key, profile, &self.shared);
         if self.shared.cluster.is_some() {
             let working_owner = (!self.crew.is_idle()).then(|| self.crew.owner.clone());
-            *self.door.sign() =
-                Sign { position: self.journal.position(), owners: self.owners(), working_owner };
+            *self.door.sign() = Sign {
+                position: self.journal.position(),
+                owners: self.owners(),
+                working_owner,
+                is_resting: false,
+            };
         }
     }
 
