@@ -116,6 +116,23 @@ test("a ping gets a pong with its nonce", async (t) => {
   assert.deepEqual(await stream.frame("pong"), { nonce: "n-1" });
 });
 
+test("WebSocket's own pings and close are answered between large frames", async (t) => {
+  const { stream, ask } = await stage(t);
+  const [pongs, long] = [[], "word ".repeat(20_000)];
+  stream.socket.on("pong", (data) => pongs.push(String(data)));
+  await ask("hi", { text: long });
+  for (let round = 0; round < 20; round++) {
+    stream.send({ subscribe: { sessionId: "s1" } });
+    stream.socket.ping(`${round}`);
+  }
+  await stream.frame("subscribed", 20);
+  await until(() => pongs.at(-1) === "19");
+  assert.deepEqual(stream.transcript, ["user: hi", `assistant: ${long}`]);
+  stream.socket.close(4000);
+  await stream.closed();
+  assert.equal(stream.closeCode, 4000);
+});
+
 test("the heartbeat closes a silent socket, and keeps one that answers and an event stream", async (t) => {
   const { client, stream } = await stage(t, { config: "heartbeat_seconds = 1" });
   const [events, silent] = await Promise.all([client.events(), client.follow({ answersPings: false })]);

@@ -7,11 +7,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::ws::Utf8Bytes;
 use chat_proto::transport::server_frame::Frame;
 use chat_proto::transport::{ErrorFrame, HelloFrame, PingFrame, SubscribeRequest, SubscribedFrame};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, Interval, MissedTickBehavior, Sleep};
+use tokio_tungstenite::tungstenite::Utf8Bytes;
 
 use super::caller::{Address, Caller, Scope};
 use crate::hub::{self, Frames, Outlet, Subscription, encode_frame};
@@ -20,7 +20,7 @@ use crate::relay::Shared;
 use crate::{Refusal, clock};
 
 const MAX_SUBSCRIPTIONS: usize = 32;
-/// For the streams of one address. A stalled stream holds its snapshot, and a socket keeps a buffer of that size.
+/// For the streams of one address. A stalled stream holds its snapshot.
 const MAX_SNAPSHOT_MEBIBYTES: NonZeroU32 = NonZeroU32::new(256).unwrap();
 
 pub struct Feed {

@@ -4,7 +4,6 @@
 
 use std::sync::{Arc, Weak};
 
-use axum::extract::ws::Utf8Bytes;
 use chat_proto::Wire;
 use chat_proto::transport::ServerFrame;
 use chat_proto::transport::server_frame::Frame;
@@ -12,6 +11,7 @@ use futures::StreamExt;
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use tokio::sync::{mpsc, oneshot};
+use tokio_tungstenite::tungstenite::Utf8Bytes;
 use tokio_util::sync::CancellationToken;
 
 /// Commits that may wait for a reader: about twelve seconds of an answer.

@@ -17,9 +17,9 @@ mod step;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use axum::extract::ws::Utf8Bytes;
 use chat_proto::transport::SnapshotFrame;
 use tokio::sync::{RwLock, mpsc, oneshot};
+use tokio_tungstenite::tungstenite::Utf8Bytes;
 
 pub use self::audience::{Frames, Outlet, Subscription, encode_frame};
 pub use self::journal::Journal;
