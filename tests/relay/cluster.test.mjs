@@ -40,6 +40,15 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
   });
   after(() => postgres.remove());
   const fresh = async (t, options) => cluster(t, await postgres.createDatabase(), options);
+  async function muteDatabase() {
+    const database = await postgres.createDatabase();
+    const mute = "CREATE FUNCTION public.pg_notify(text, text) RETURNS void LANGUAGE sql AS ''";
+    await postgres.sql(
+      `${mute}; ALTER DATABASE ${database.split("/").at(-1)} SET search_path = public, pg_catalog`,
+      database,
+    );
+    return database;
+  }
 
   test("a command to one streams to a socket on the other, and its repeat there has no effect", async (t) => {
     const nodes = await fresh(t);
@@ -53,12 +62,7 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
   });
 
   test("events still cross when notifications do not", async (t) => {
-    const database = await postgres.createDatabase();
-    const mute = "CREATE FUNCTION public.pg_notify(text, text) RETURNS void LANGUAGE sql AS ''";
-    await postgres.sql(
-      `${mute}; ALTER DATABASE ${database.split("/").at(-1)} SET search_path = public, pg_catalog`,
-      database,
-    );
+    const database = await muteDatabase();
     const { client, farStream } = await cluster(t, database);
     await farStream.settled(await client.submit("hi"));
     assert.deepEqual(farStream.transcript, ["user: hi", "assistant: OK"]);
@@ -129,19 +133,35 @@ describe("two relays on PostgreSQL", { skip: withoutPostgres, concurrency: 4 }, 
     await until(() => farMember.messages.length === 0);
   });
 
-  test("an answer goes on when its guest signs in on the other relay, and the guest token loses it", async (t) => {
-    const nodes = await fresh(t, { config: HOST_AUTH });
-    const { client, stream, other, user } = nodes;
-    const { reply, accepted } = await startAnswer(nodes);
-    const member = user("7").with({}, other);
-    assert.equal((await member.request("POST", "/visitors/claim", { token: client.token })).status, 204);
-    await stream.closed();
-    const signedIn = await member.follow();
-    reply.release();
-    await signedIn.settled(accepted);
-    assert.deepEqual(signedIn.transcript, ["user: hi", "assistant: Seen unseen"]);
-    assert.deepEqual([(await client.snapshot()).entities, await client.sessions()], [[], []]);
-  });
+  for (const [news, isMute, next] of [
+    ["a notification", false, ({ stream }) => stream.closed()],
+    [
+      "the guest's next request",
+      true,
+      async ({ client }) => assert.deepEqual((await client.snapshot()).entities, []),
+    ],
+    [
+      "a conflict with the user's command",
+      true,
+      (_, member) => member.command("context.patch", { patch: { a: 1 } }),
+    ],
+  ]) {
+    test(`an answer goes on when its guest signs in on the other relay, as ${news} tells`, async (t) => {
+      const nodes = await cluster(t, await (isMute ? muteDatabase() : postgres.createDatabase()), {
+        config: HOST_AUTH,
+      });
+      const { client, stream, other, user } = nodes;
+      const { reply, accepted } = await startAnswer(nodes);
+      const member = user("7").with({}, other);
+      assert.equal((await member.request("POST", "/visitors/claim", { token: client.token })).status, 204);
+      await next(nodes, member);
+      reply.release();
+      const signedIn = await member.follow();
+      await Promise.all([signedIn.settled(accepted), stream.closed()]);
+      assert.deepEqual(signedIn.transcript, ["user: hi", "assistant: Seen unseen"]);
+      assert.deepEqual([(await client.snapshot()).entities, await client.sessions()], [[], []]);
+    });
+  }
 
   test("killing the relay that runs a turn ends it within 20 s, with nothing seen lost", async (t) => {
     const nodes = await fresh(t);

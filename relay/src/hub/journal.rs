@@ -18,7 +18,7 @@ pub struct Journal {
     has_title: bool,
     /// Deltas aside, since they are deleted again.
     pub stored_bytes: usize,
-    /// The head when it was last read whole.
+    /// The head when it was loaded. Zero once it has rested.
     loaded_head: u64,
     /// While it rests, `session` is empty and this is the head that it had.
     resting_head: Option<u64>,
@@ -28,7 +28,8 @@ impl Journal {
     pub async fn load(store: &dyn Store, key: &SessionKey) -> Result<Self, StoreError> {
         let Some(log) = store.load(key, 0).await? else { return Ok(Self::default()) };
         let mut journal = Self { log: Some(log.id), ..Self::default() };
-        journal.replay_whole(&log.events)?;
+        log.events.iter().try_for_each(|stored| journal.replay(stored).map(drop))?;
+        journal.loaded_head = journal.session.head();
         Ok(journal)
     }
 
@@ -50,7 +51,8 @@ impl Journal {
         let log = store.load(key, 0).await?.filter(|log| Some(log.id) == self.log);
         let Some((log, head)) = log.zip(self.resting_head) else { return Ok(()) };
         self.resting_head = None;
-        self.replay_whole(&log.events[..log.events.partition_point(|stored| stored.ordinal <= head)])
+        let mut seen = log.events.iter().take_while(|stored| stored.ordinal <= head);
+        seen.try_for_each(|stored| self.replay(stored).map(drop))
     }
 
     pub fn position(&self) -> Position {
@@ -111,12 +113,6 @@ impl Journal {
         };
         self.stored_bytes += append.events.iter().map(lasting_bytes).sum::<usize>();
         self.log = Some(store.append(append).await?);
-        Ok(())
-    }
-
-    fn replay_whole(&mut self, events: &[StoredEvent]) -> Result<(), StoreError> {
-        events.iter().try_for_each(|stored| self.replay(stored).map(drop))?;
-        self.loaded_head = self.session.head();
         Ok(())
     }
 

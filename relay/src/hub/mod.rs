@@ -35,10 +35,17 @@ type Answer<T> = oneshot::Sender<Result<T, Refusal>>;
 /// Boxed, since a channel sets aside room for 32 at once.
 type Mailbox = mpsc::Sender<Box<Request>>;
 
-enum Request {
+enum Errand {
     Command(Input, Answer<u64>),
     Subscribe(Outlet, Answer<(Utf8Bytes, Subscription)>),
     Snapshot(Answer<SnapshotFrame>),
+}
+
+enum Request {
+    Client {
+        principal: String,
+        errand: Errand,
+    },
     /// From the room's own work.
     Report(Input),
     /// The stored log may have changed without this room.
@@ -125,7 +132,7 @@ impl Rooms {
 
 /// Returns the ordinal to acknowledge, once the command is stored.
 pub async fn command(shared: &Arc<Shared>, key: &SessionKey, input: &Input) -> Result<u64, Refusal> {
-    ask(shared, key, |answer| Request::Command(input.clone(), answer)).await
+    ask(shared, key, |answer| Errand::Command(input.clone(), answer)).await
 }
 
 /// Returns the snapshot frame. Every later event goes to the outlet until the subscription is dropped.
@@ -134,11 +141,11 @@ pub async fn subscribe(
     key: &SessionKey,
     outlet: &Outlet,
 ) -> Result<(Utf8Bytes, Subscription), Refusal> {
-    ask(shared, key, |answer| Request::Subscribe(outlet.clone(), answer)).await
+    ask(shared, key, |answer| Errand::Subscribe(outlet.clone(), answer)).await
 }
 
 pub async fn snapshot(shared: &Arc<Shared>, key: &SessionKey) -> Result<SnapshotFrame, Refusal> {
-    ask(shared, key, Request::Snapshot).await
+    ask(shared, key, Errand::Snapshot).await
 }
 
 /// Returns how many sessions there were. Their work ends, and those who follow them get an empty snapshot.
@@ -172,11 +179,12 @@ async fn deliver(letters: Vec<(Door, Request)>) {
 async fn ask<T>(
     shared: &Arc<Shared>,
     key: &SessionKey,
-    request: impl Fn(Answer<T>) -> Request,
+    errand: impl Fn(Answer<T>) -> Errand,
 ) -> Result<T, Refusal> {
     for _ in 0..DELIVERY_ATTEMPTS {
         let (answer, answered) = oneshot::channel();
-        open(shared, key).send(request(answer)).await;
+        let request = Request::Client { principal: key.principal.clone(), errand: errand(answer) };
+        open(shared, key).send(request).await;
         if let Ok(outcome) = answered.await {
             return outcome;
         }

@@ -16,7 +16,7 @@ use super::audience::{Audience, encode_frame};
 use super::crew::Crew;
 use super::journal::Journal;
 use super::seating::Seating;
-use super::{Door, Request, Sign, admission};
+use super::{Door, Errand, Request, Sign, admission};
 use crate::relay::Shared;
 use crate::session::{Commit, Env, Input, Presence};
 use crate::store::{SessionKey, StoreError};
@@ -29,6 +29,8 @@ const WRITE_ATTEMPTS: usize = 12;
 struct Room {
     shared: Arc<Shared>,
     key: SessionKey,
+    /// The guest whose session it was until a sign-in.
+    former_principal: Option<String>,
     door: Door,
     journal: Journal,
     presence: Presence,
@@ -50,6 +52,7 @@ pub async fn run(
         journal: Journal::default(),
         audience: Audience::default(),
         failure: None,
+        former_principal: None,
         shared,
         key,
         door,
@@ -123,31 +126,18 @@ impl Room {
     async fn answer(&mut self, request: Request) -> Result<(), Refusal> {
         match request {
             Request::Report(input) => drop(self.drive(&input).await?),
-            Request::Command(input, answer) => {
-                let outcome = self.command(&input).await;
-                // A refused command gives back the seats that it took.
-                if self.crew.is_idle() {
-                    self.crew.seating = Seating::default();
+            Request::Client { principal, errand } => {
+                // Whoever asks may have seen later events on another relay. A failure stays, and is their answer.
+                if self.shared.cluster.is_some() {
+                    self.catch_up().await.ok();
                 }
-                answer.send(outcome).ok();
-            }
-            Request::Snapshot(answer) => drop(answer.send(self.fresh_snapshot().await)),
-            Request::Subscribe(outlet, answer) => {
-                let joined = self.fresh_snapshot().await.map(|snapshot| {
-                    self.presence.connected(&outlet.client_id, clock::now());
-                    (encode_frame(Frame::Snapshot(snapshot)), self.audience.join(outlet))
-                });
-                answer.send(joined).ok();
-                // After a restart every open page subscribes at once, and few of them will write.
-                if self.journal.is_as_loaded() && self.may_rest() {
-                    self.rest();
+                // A guest has lost the session. With no answer, it asks again at the door that is now its own.
+                if self.former_principal != Some(principal) {
+                    self.run_errand(errand).await;
                 }
             }
             Request::CatchUp(answer) => {
-                if !self.apply_news().await? {
-                    self.follow_transfer_by_peer().await?;
-                    self.reload().await?;
-                }
+                self.catch_up().await?;
                 // A relay that was shutting down may have left messages queued.
                 self.drive(&Input::Tick).await?;
                 answer.map(|answer| answer.send(Ok(())));
@@ -165,8 +155,32 @@ impl Room {
         Ok(())
     }
 
+    async fn run_errand(&mut self, errand: Errand) {
+        match errand {
+            Errand::Command(input, answer) => {
+                let outcome = self.command(&input).await;
+                // A refused command gives back the seats that it took.
+                if self.crew.is_idle() {
+                    self.crew.seating = Seating::default();
+                }
+                answer.send(outcome).ok();
+            }
+            Errand::Snapshot(answer) => drop(answer.send(self.snapshot())),
+            Errand::Subscribe(outlet, answer) => {
+                let joined = self.snapshot().map(|snapshot| {
+                    self.presence.connected(&outlet.client_id, clock::now());
+                    (encode_frame(Frame::Snapshot(snapshot)), self.audience.join(outlet))
+                });
+                answer.send(joined).ok();
+                // After a restart every open page subscribes at once, and few of them will write.
+                if self.journal.is_as_loaded() && self.may_rest() {
+                    self.rest();
+                }
+            }
+        }
+    }
+
     async fn command(&mut self, input: &Input) -> Result<u64, Refusal> {
-        self.catch_up_with_peers().await?;
         if let Input::Command(command) = input {
             self.presence.seen(&command.client_id, clock::now());
             admission::admit(
@@ -262,11 +276,6 @@ impl Room {
 
     fn owners(&self) -> Vec<String> {
         self.journal.session.work().map(|work| work.owner.into()).collect()
-    }
-
-    async fn fresh_snapshot(&mut self) -> Result<SnapshotFrame, Refusal> {
-        self.catch_up_with_peers().await?;
-        self.snapshot()
     }
 
     fn snapshot(&self) -> Result<SnapshotFrame, Refusal> {

@@ -8,29 +8,18 @@ use crate::hub::{Journal, deliver, encode_frame};
 use crate::store::{Moved, SessionKey};
 
 impl Room {
-    /// Whoever asks may have seen later events on another relay.
-    pub(super) async fn catch_up_with_peers(&mut self) -> Result<(), Refusal> {
-        if self.shared.cluster.is_some() { self.catch_up().await } else { Ok(()) }
-    }
-
     pub(super) async fn catch_up(&mut self) -> Result<(), Refusal> {
         let profile = self.profile()?;
-        if !self.apply_news().await? {
-            self.reload().await?;
+        match self.journal.catch_up(&*self.shared.store, &self.key).await.map_err(|error| self.fail(error))? {
+            Some(shown) => self.publish(&shown),
+            None => self.reload().await?,
         }
         self.follow(&profile);
         Ok(())
     }
 
-    /// Shows what others have appended. False if the key no longer leads to this log.
-    pub(super) async fn apply_news(&mut self) -> Result<bool, Refusal> {
-        let news = self.journal.catch_up(&*self.shared.store, &self.key).await;
-        Ok(news.map_err(|error| self.fail(error))?.map(|shown| self.publish(&shown)).is_some())
-    }
-
     /// Takes running work along with a session that another relay has given to a user who signed in.
-    /// Never for a client's request: the guest who made it has lost the session.
-    pub(super) async fn follow_transfer_by_peer(&mut self) -> Result<(), Refusal> {
+    async fn follow_transfer_by_peer(&mut self) -> Result<(), Refusal> {
         let cluster = self.shared.cluster.clone().filter(|_| !self.crew.is_idle());
         let Some((cluster, (log, _))) = cluster.zip(self.journal.position()) else { return Ok(()) };
         let Some(to) = cluster.key_of(log).await.map_err(|error| self.fail(error))? else { return Ok(()) };
@@ -43,8 +32,10 @@ impl Room {
     }
 
     pub(super) fn rekey(&mut self, key: SessionKey) {
-        self.audience.cut_off_all();
-        self.key = key;
+        if key != self.key {
+            self.audience.cut_off_all();
+            self.former_principal = Some(std::mem::replace(&mut self.key, key).principal);
+        }
     }
 
     pub(super) async fn reload(&mut self) -> Result<(), Refusal> {
@@ -53,6 +44,7 @@ impl Room {
         // A new log counts its ordinals afresh, and ids are made from them.
         if log(&self.journal).is_some() && log(&self.journal) != log(&loaded) {
             // It may only have been transferred, with word of that still on its way.
+            self.follow_transfer_by_peer().await?;
             if let Some(key) = self.shared.rooms.settled_key(&self.door).await.filter(|key| *key != self.key)
             {
                 self.rekey(key);
