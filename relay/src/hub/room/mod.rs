@@ -9,6 +9,7 @@ use std::time::Duration;
 use chat_proto::UiEvent;
 use chat_proto::transport::SnapshotFrame;
 use chat_proto::transport::server_frame::Frame;
+use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 
@@ -101,14 +102,10 @@ impl Room {
             if request.is_some() && self.journal.is_resting() {
                 self.failure = Box::pin(self.wake()).await.err();
             }
-            let outcome = match request {
-                // Nearly all are reports, and their future is far smaller than that of the others.
-                Some(Request::Report(input)) => Box::pin(self.drive(&input)).await.map(drop),
-                Some(request) => Box::pin(self.answer(request)).await,
-                None => Ok(()),
-            };
             // Nobody would make such a request again, so after one fails the room must close.
-            if outcome.is_err() {
+            if let Some(request) = request
+                && self.answer(request).await.is_err()
+            {
                 return;
             }
             let is_unused =
@@ -123,10 +120,11 @@ impl Room {
         self.journal.session.deadline(&*self.profile().ok()?, &self.presence)
     }
 
-    async fn answer(&mut self, request: Request) -> Result<(), Refusal> {
+    /// Each kind has a future of its own size: nearly all are reports, and theirs is by far the smallest.
+    fn answer(&mut self, request: Request) -> BoxFuture<'_, Result<(), Refusal>> {
         match request {
-            Request::Report(input) => drop(self.drive(&input).await?),
-            Request::Client { principal, errand } => {
+            Request::Report(input) => Box::pin(async move { self.drive(&input).await.map(drop) }),
+            Request::Client { principal, errand } => Box::pin(async move {
                 // Whoever asks may have seen later events on another relay. A failure stays, and is their answer.
                 if self.shared.cluster.is_some() {
                     self.catch_up().await.ok();
@@ -135,24 +133,25 @@ impl Room {
                 if self.former_principal != Some(principal) {
                     self.run_errand(errand).await;
                 }
-            }
-            Request::CatchUp(answer) => {
+                Ok(())
+            }),
+            Request::CatchUp(answer) => Box::pin(async move {
                 self.catch_up().await?;
                 // A relay that was shutting down may have left messages queued.
                 self.drive(&Input::Tick).await?;
                 answer.map(|answer| answer.send(Ok(())));
-            }
-            Request::Recover => {
+                Ok(())
+            }),
+            Request::Recover => Box::pin(async move {
                 self.catch_up().await?;
-                self.recover().await?;
-            }
+                self.recover().await
+            }),
             Request::Rekey(key) => {
                 self.rekey(key);
-                self.open().await?;
+                Box::pin(self.open())
             }
-            Request::Close => return Err(Refusal::unavailable("The conversation has moved.")),
+            Request::Close => Box::pin(async { Err(Refusal::unavailable("The conversation has moved.")) }),
         }
-        Ok(())
     }
 
     async fn run_errand(&mut self, errand: Errand) {
