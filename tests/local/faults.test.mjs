@@ -104,6 +104,28 @@ test("at the real quota a write is refused, and removing a file makes room", asy
   assert.equal((await write("a", 3e6)).bytes_written, 3e6);
 });
 
+test("a file that is replaced while it is read is read again, and one that is removed is not found", async (t) => {
+  // As Chromium does when the host's write lands in the middle of a read. A file says what becomes of it.
+  const inWorker = () => {
+    const { arrayBuffer } = Blob.prototype;
+    Blob.prototype.arrayBuffer = async function () {
+      const name = await this.text();
+      if (!["replaced", "removed"].includes(name)) return arrayBuffer.call(this);
+      const folder = await (await navigator.storage.getDirectory()).getDirectoryHandle("assistant");
+      if (name === "removed") await folder.removeEntry(name);
+      else {
+        const stream = await (await folder.getFileHandle(name)).createWritable();
+        await stream.write("newer");
+        await stream.close();
+      }
+      throw new DOMException("", "NotFoundError");
+    };
+  };
+  const { call } = await open(t, { files: { replaced: "replaced", removed: "removed" }, inWorker });
+  assert.equal((await call("opfs.read_text", { path: "replaced" })).text, "newer");
+  assert.equal((await call("opfs.read_text", { path: "removed" })).code, "NOT_FOUND");
+});
+
 test("writes need no createWritable", async (t) => {
   const inWorker = () => delete FileSystemFileHandle.prototype.createWritable;
   const { call, text } = await open(t, { inWorker });

@@ -169,8 +169,12 @@ test("the editor saves as the user types, keeps line ends, and never overwrites 
   await source.fill("one\ntwo\n");
   await holds("/notes/ideas.md", "one\r\ntwo\r\n");
 
-  await write("/notes/ideas.md", "theirs");
+  // Typed first and saved after, or the editor could rightly take up their text in between.
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
   await source.fill("mine");
+  await write("/notes/ideas.md", "theirs");
+  await page.clock.resume();
   await page.getByText("changed elsewhere").waitFor();
   assert.equal(await read("/notes/ideas.md"), "theirs");
   await click("Keep my version");

@@ -11,7 +11,11 @@ use crate::{Code, Error, Result, Stamp};
 const MAX_WHOLE_MB: u64 = 64;
 
 pub async fn read_bytes(blob: &Blob) -> Result<Vec<u8>> {
-    Ok(Uint8Array::new(&JsFuture::from(blob.array_buffer()).await?).to_vec())
+    match JsFuture::from(blob.array_buffer()).await.map_err(Error::from) {
+        // Chromium says this of a file that is being replaced, too. Only looking for it again can tell.
+        Err(error) if error.code == Code::NotFound => Err(Error::in_use()),
+        buffer => Ok(Uint8Array::new(&buffer?).to_vec()),
+    }
 }
 
 /// The part of `range` that the blob has.

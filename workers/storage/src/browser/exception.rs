@@ -16,9 +16,7 @@ impl From<JsValue> for Error {
         match field("name").as_str() {
             "NotFoundError" => Self::not_found(),
             // The last is what Safari throws for a file that is held.
-            "NoModificationAllowedError" | "NotReadableError" | "InvalidStateError" => {
-                Self::new(Code::Busy, "Another tab or worker is using this file. Try again when it is done.")
-            }
+            "NoModificationAllowedError" | "NotReadableError" | "InvalidStateError" => Self::in_use(),
             "QuotaExceededError" => Self::storage_full(),
             "TypeMismatchError" => {
                 Self::new(Code::Conflict, "A file and a folder cannot have the same name.")
@@ -37,6 +35,10 @@ impl From<Error> for JsValue {
 impl Error {
     pub fn not_found() -> Self {
         Self::new(Code::NotFound, "There is no such file or folder.")
+    }
+
+    pub(super) fn in_use() -> Self {
+        Self::new(Code::Busy, "Another tab or worker is using this file. Try again when it is done.")
     }
 
     pub(super) fn storage_full() -> Self {
