@@ -168,3 +168,19 @@ test("event streams that are never read hold up nobody, and lose their places", 
   assert.deepEqual([reader.events("context.set").length, reader.transcript.length], [151, 2]);
   for (let place = 0; place < 3; place++) await until(() => client.events().catch(() => false), 60_000);
 });
+
+test("a socket that pings and never reads is closed, and its pongs are not kept", options, async (t) => {
+  const { relay, client, ask } = await stage(t, { config: "heartbeat_seconds = 1" });
+  await ask("hi");
+  const growth = capMemory(relay, 256);
+  const upgrade = `GET /assistant/ws HTTP/1.1\r\nhost: relay\r\nauthorization: Bearer ${client.token}\r\nconnection: upgrade\r\nupgrade: websocket\r\nsec-websocket-version: 13\r\nsec-websocket-key: ${btoa("sixteen bytes...")}\r\n\r\n`;
+  const peer = await stall(t, relay, [upgrade], false);
+  await once(peer, "readable");
+  assert.match(String(peer.read()), /^HTTP\/1.1 101/);
+  // The largest ping that there is: its head, an empty mask and 125 bytes.
+  const ping = Buffer.concat([Buffer.from([0x89, 0x80 + 125]), Buffer.alloc(4 + 125)]);
+  peer.write(Buffer.alloc(ping.length * 1_000_000, ping));
+  await until(() => peer.destroyed, 60_000);
+  await ask("still there?");
+  assert.ok(growth() < 8, `${growth()} MB`);
+});

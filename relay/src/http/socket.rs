@@ -100,6 +100,8 @@ impl Connection {
                         }
                         Message::Binary(_) => self.send(&[error_frame("bad_client_frame", "Frames are JSON text.", "", "")]).await?,
                         Message::Close(_) => return self.send(&[]).await.and(None),
+                        // Reading on before the pong is out would pile them up for a peer that does not read.
+                        Message::Ping(_) => self.send(&[]).await?,
                         _ => {}
                     }
                 }
