@@ -32,6 +32,17 @@ test("the next message has its history, arrives as events, and a repeated one ha
   assert.deepEqual(stream.entities, (await client.follow()).entities);
 });
 
+test("a page that leaves and comes back has it kept in memory, not read each time", async (t) => {
+  const { relay, stream } = await resting(t);
+  stream.send({ unsubscribe: { sessionId: "s1" } });
+  await stream.frame("unsubscribed");
+  stream.send({ subscribe: { sessionId: "s1" } });
+  await stream.frame("subscribed", 1);
+  const { body } = await staff(t, relay).request("GET", "/metrics");
+  assert.match(body, /^chat_sessions 1$/m);
+  assert.match(body, /^chat_resting_sessions 0$/m);
+});
+
 test("an approval that waits can still be given", async (t) => {
   const { relay, mock, client, hooks, ...set } = await stage(t, { config: CONFIG, tools: { refund: {} } });
   mock.reply(calling("refund"));

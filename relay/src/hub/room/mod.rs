@@ -108,8 +108,9 @@ impl Room {
             {
                 return;
             }
-            let is_unused =
-                self.journal.session.head() == 0 && self.audience.is_empty() && requests.is_empty();
+            // One at rest stays, or each return of its page would read the whole log.
+            let is_blank = self.journal.session.head() == 0 && !self.journal.is_resting();
+            let is_unused = is_blank && self.audience.is_empty() && requests.is_empty();
             if is_unused || self.failure.is_some() {
                 return;
             }
