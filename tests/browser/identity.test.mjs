@@ -179,6 +179,19 @@ test("while the token function fails nothing is sent or shown, and the next user
   for (const user of ["ada", "bob"]) assert.doesNotMatch(await conversationsOf(relay, user), /secret/);
 });
 
+test("an edit that could be either user's is erased too, and the panel says so", async (t) => {
+  const { page } = await afterAda(t);
+  await page.getByText("from ada", { exact: true }).hover();
+  await page.getByRole("button", { name: "Edit message" }).click();
+  await page.getByRole("textbox", { name: "Edit message" }).fill("a secret");
+  await signIn(page, "broken");
+  await page.keyboard.press("Enter");
+  await stateWhen(page, (state) => state.connection === "signed-out" && state.outbox.length === 1);
+  await signIn(page, hostToken("bob"));
+  await page.getByText("Not sent.").waitFor();
+  assert.doesNotMatch(await storedIn(page), /secret/);
+});
+
 test("offline, where the token function fails, the conversation stays and a message goes afterwards", async (t) => {
   const { page } = await afterAda(t);
   await page.context().setOffline(true);

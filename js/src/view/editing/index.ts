@@ -30,8 +30,12 @@ export function edit(view: ViewContext, row: HTMLElement, id: string): void {
       label: view.strings.editMessage,
       value: host.message(id)?.content ?? "",
       submit: stringsOf(view).save,
-      // From here on the outbox shows the message, and why it was refused if it is.
-      onSubmit: async (text) => void host.overlay.edit(id, text),
+      async onSubmit(text) {
+        // From here on the outbox shows the message and any refusal, unless a change of user erases it.
+        host.overlay.edit(id, text).catch(({ code }) => {
+          if (code === "USER_CHANGED") view.toast(view.strings.notSent);
+        });
+      },
       onClose() {
         for (const element of replaced) element.hidden = false;
         row.querySelector<HTMLElement>(".edit")?.focus();
