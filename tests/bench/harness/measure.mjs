@@ -28,7 +28,7 @@ export async function medianOf(rounds, measure) {
 }
 
 /** The median of numbers, or of each field of objects. */
-export function medians(results) {
+function medians(results) {
   if (typeof results[0] === "number") return median(results);
   return Object.fromEntries(
     Object.keys(results[0]).map((key) => [key, median(results.map((result) => result[key]))]),
@@ -40,6 +40,13 @@ export async function inTurn(contenders, measure) {
   const results = {};
   for (const [name, contender] of Object.entries(contenders)) results[name] = await measure(contender, name);
   return results;
+}
+
+/** The contenders take turns in each round, since a shared machine's speed drifts from one minute to the next. */
+export async function mediansInTurn(count, contenders, measure) {
+  const rounds = [];
+  while (rounds.length < count) rounds.push(await inTurn(contenders, (it) => scoped(measure(it))));
+  return inTurn(contenders, (_, name) => medians(rounds.map((round) => round[name])));
 }
 
 export const pluck = (results, field) =>

@@ -1,7 +1,7 @@
 // Main-thread CPU time to show a long markdown answer as it streams.
 
 import assert from "node:assert/strict";
-import { inTurn, medianOf } from "../harness/measure.mjs";
+import { inTurn, mediansInTurn, scoped } from "../harness/measure.mjs";
 import { callTimed, openApp } from "../harness/page.mjs";
 import { bundle } from "../harness/peers.mjs";
 import { shareOfBest } from "../harness/targets.mjs";
@@ -16,7 +16,8 @@ export const chatPeers = {
 /** Has the page's chat show an answer of so many characters, and checks what it shows. */
 export async function showAnswer(page, characters, pace) {
   const { text, elements } = markdownAnswer(characters);
-  await page.locator("textarea, [contenteditable=true]").first().waitFor({ timeout: 60_000 });
+  // As after typing the question. A caret costs frames, and one chat would otherwise have it and another not.
+  await page.locator("textarea, [contenteditable=true]").first().focus({ timeout: 60_000 });
   const { ms } = await callTimed(page, "answer", {
     deltas: cut(text, pace.characters),
     everyMs: pace.everyMs,
@@ -35,25 +36,29 @@ export async function showAnswer(page, characters, pace) {
 }
 
 export default async function render({ browser, full }) {
-  const measure = async (file, rounds, times = 1) => {
-    const files = await bundle(file);
-    return medianOf(rounds, async (scope) => {
-      const { page } = await openApp(scope, browser, files);
-      const pace = { characters: 20, everyMs: 15 };
-      return showAnswer(page, times * 20_000, times > 1 && !full ? { characters: 200, everyMs: 15 } : pace);
-    });
+  const pages = await inTurn({ plain: "overlay.js", react: "overlay-react.jsx", ...chatPeers }, bundle);
+  const answer = (characters, perDelta) => (files) => async (scope) => {
+    const { page } = await openApp(scope, browser, files);
+    return showAnswer(page, characters, { characters: perDelta, everyMs: 15 });
   };
-  const rounds = full ? 3 : 1;
-  const peers = await inTurn(chatPeers, (file) => measure(file, rounds));
-  const tenfoldPeers = full ? { "deep-chat": await measure(chatPeers["deep-chat"], 1, 10) } : {};
+  const rounds = full ? 5 : 3;
+  const { plain, react, ...peers } = await mediansInTurn(rounds, pages, answer(20_000, 20));
+  const { react: _, ...withoutReact } = pages;
+  const { plain: slow, ...slowPeers } = await mediansInTurn(rounds, withoutReact, answer(2000, 4));
+
+  const tenfold = (name) => scoped(answer(200_000, full ? 20 : 200)(pages[name]));
+  const tenfoldPeers = full ? { "deep-chat": await tenfold("deep-chat") } : {};
   const size = full ? "200 KB" : "200 KB, 200 characters every 15 ms";
-  const line = async (file, what) => ({
-    ...{ what, unit: "ms", peers, must: shareOfBest(2), aim: shareOfBest(4) },
-    ours: await measure(file, rounds),
-    tenfold: { size, ours: await measure(file, 1, 10), peers: tenfoldPeers },
+  const line = async (name, ours, what) => ({
+    ...{ what, unit: "ms", ours, peers, must: shareOfBest(2), aim: shareOfBest(4) },
+    tenfold: { size, ours: await tenfold(name), peers: tenfoldPeers },
   });
   return [
-    await line("overlay.js", "Main thread for a 20 KB answer, 20 characters every 15 ms"),
-    await line("overlay-react.jsx", "The same through the React adapter"),
+    await line("plain", plain, "Main thread for a 20 KB answer, 20 characters every 15 ms"),
+    await line("react", react, "The same through the React adapter"),
+    {
+      ...{ what: "A 2 KB answer at a slower pace, 4 characters every 15 ms", unit: "ms" },
+      ...{ ours: slow, peers: slowPeers, aim: shareOfBest(2) },
+    },
   ];
 }

@@ -1,7 +1,7 @@
 // The server's CPU for each token and memory for each stream, while it relays many answers at once.
 
 import { createInterface } from "node:readline";
-import { cpuMs, inTurn, medianOf, medians, memory, pluck, scoped } from "../harness/measure.mjs";
+import { cpuMs, inTurn, medianOf, mediansInTurn, memory, pluck } from "../harness/measure.mjs";
 import { startModel } from "../harness/model.mjs";
 import { startPeerServer } from "../harness/peers.mjs";
 import { crowd, joinRelay, post, startBenchRelay, streamToAll } from "../harness/relay.mjs";
@@ -60,13 +60,8 @@ const measure = (start, streams) => async (scope) => {
 };
 
 export default async function streams({ full }) {
-  // They take turns, since a shared machine's speed drifts from one minute to the next.
-  const rounds = [];
-  while (rounds.length < (full ? 9 : 5)) {
-    rounds.push(await inTurn({ ours, ...peers }, (start) => scoped(measure(start, STREAMS))));
-  }
-  const { ours: usual, ...others } = await inTurn(rounds[0], (_, name) =>
-    medians(rounds.map((it) => it[name])),
+  const { ours: usual, ...others } = await mediansInTurn(full ? 9 : 5, { ours, ...peers }, (start) =>
+    measure(start, STREAMS),
   );
   const tenfold = await medianOf(full ? 3 : 1, measure(ours, 10 * STREAMS));
   const tenfoldOthers = await inTurn(full ? peers : {}, (start) => medianOf(1, measure(start, 10 * STREAMS)));
