@@ -160,7 +160,8 @@ test("the editor saves as the user types, keeps line ends, and never overwrites 
   const source = page.getByRole("textbox", { name: "Note text" });
   const holds = (path, text) => until(async () => (await read(path)) === text);
   await page.getByRole("checkbox", { name: "Sow two rows" }).check();
-  await until(async () => (await read("/notes/today.md")).includes("- [x] Sow two rows"));
+  // A read that the save overtakes gives null.
+  await until(async () => (await read("/notes/today.md"))?.includes("- [x] Sow two rows"));
 
   await write("/notes/ideas.md", "one\r\n");
   await page.getByRole("treeitem", { name: "ideas.md" }).click();
