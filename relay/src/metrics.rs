@@ -74,10 +74,10 @@ impl Default for Metrics {
                 timings(0.005)
             ),
             streams: register!("streams", "Open sockets and event streams", Gauge::default()),
-            sessions: register!("sessions", "Sessions that are in use or followed", Gauge::default()),
+            sessions: register!("sessions", "Sessions in use or followed, or lately so", Gauge::default()),
             resting_sessions: register!(
                 "resting_sessions",
-                "Sessions that are followed, but not in memory",
+                "Idle sessions that are open, but not in memory",
                 Gauge::default()
             ),
             busy_sessions: register!(
