@@ -61,12 +61,18 @@ impl<Key: Clone + Hash + Eq> Seats<Key> {
     }
 
     pub fn take(&self, key: Key, limit: NonZeroU32) -> Option<Seat<Key>> {
+        self.take_many(key, 1, limit)?.pop()
+    }
+
+    /// All or none, or two who ask at once could split the last seats and both be refused.
+    pub fn take_many(&self, key: Key, wanted: usize, limit: NonZeroU32) -> Option<Vec<Seat<Key>>> {
         let mut counts = self.0.lock().expect("no holder panics");
-        let count = counts.entry(key.clone()).or_default();
-        (*count < limit.get()).then(|| {
-            *count += 1;
-            Seat { seats: Self(self.0.clone()), key }
-        })
+        let free = limit.get().saturating_sub(counts.get(&key).copied().unwrap_or_default());
+        let seat = || {
+            *counts.entry(key.clone()).or_default() += 1;
+            Seat { seats: Self(self.0.clone()), key: key.clone() }
+        };
+        (wanted <= free as usize).then(|| std::iter::repeat_with(seat).take(wanted).collect())
     }
 }
 
@@ -85,5 +91,21 @@ pub fn subscriber_address(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_request_for_several_seats_takes_none() {
+        let (seats, limit) = (Seats::default(), NonZeroU32::new(4).unwrap());
+        let first = seats.take_many("a", 2, limit);
+        assert!(seats.take_many("a", 3, limit).is_none());
+        let second = seats.take_many("a", 2, limit);
+        assert_eq!(seats.total(), 4);
+        drop((first, second, seats.take_many("b", 0, limit)));
+        assert!(seats.0.lock().unwrap().is_empty());
     }
 }

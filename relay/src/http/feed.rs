@@ -99,10 +99,9 @@ impl Feed {
             )));
         }
         let (snapshot, subscription) = hub::subscribe(&self.shared, &key, &self.outlet).await?;
-        while self.snapshot_seats.len() < snapshot.len() >> 20 {
-            let seat = self.shared.snapshot_mebibytes.take(self.address, MAX_SNAPSHOT_MEBIBYTES);
-            self.snapshot_seats.push(seat.ok_or_else(crowded)?);
-        }
+        let lacking = (snapshot.len() >> 20).saturating_sub(self.snapshot_seats.len());
+        let seats = self.shared.snapshot_mebibytes.take_many(self.address, lacking, MAX_SNAPSHOT_MEBIBYTES);
+        self.snapshot_seats.extend(seats.ok_or_else(crowded)?);
         self.subscriptions.insert(session_id.clone(), subscription);
         Ok([
             snapshot,
